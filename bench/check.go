@@ -1,0 +1,78 @@
+package bench
+
+import (
+	"encoding/binary"
+	"time"
+)
+
+// MinSize is the size of the stamp that starts every body: two little-endian words,
+//
+//	stream:20 bits  sequence:44 bits
+//	nanoseconds from the start of the phase to the send:64 bits
+const MinSize = 16
+
+const (
+	sequenceBits = 44
+	maxSequence  = 1<<sequenceBits - 1
+	maxStreams   = 1 << (64 - sequenceBits)
+)
+
+// stream is the messages that must stay in order: those of one publisher, target and priority.
+type stream struct {
+	id   uint64
+	sent uint64
+}
+
+// stamp makes body the stream's next message.
+func (s *stream) stamp(body *[MinSize]byte, at time.Duration) {
+	binary.LittleEndian.PutUint64(body[:], s.id<<sequenceBits|s.sent)
+	binary.LittleEndian.PutUint64(body[8:], uint64(at))
+	s.sent++
+}
+
+func sentAt(body *[MinSize]byte) time.Duration {
+	return time.Duration(binary.LittleEndian.Uint64(body[8:]))
+}
+
+// ledger records what one queue has delivered of a stream, to any of its consumers.
+type ledger struct {
+	stream *stream
+	seen   seqSet
+}
+
+// verdict is what the checker makes of a delivery.
+type verdict uint8
+
+const (
+	inOrder verdict = iota
+	reordered
+	duplicate
+	foreign // never published to this queue
+)
+
+// checker judges one consumer's deliveries. Consumers of a queue share its ledgers, so
+// together they must see each message once; order can be asked only of each alone.
+type checker struct {
+	firstID uint64
+	ledgers []ledger // of the streams numbered from firstID
+	next    []uint64 // for each, one more than the highest sequence number seen here
+}
+
+func newChecker(ledgers []ledger) checker {
+	return checker{ledgers[0].stream.id, ledgers, make([]uint64, len(ledgers))}
+}
+
+func (c *checker) check(body *[MinSize]byte) verdict {
+	word := binary.LittleEndian.Uint64(body[:])
+	i, n := word>>sequenceBits-c.firstID, word&maxSequence
+	switch {
+	case i >= uint64(len(c.ledgers)) || n >= c.ledgers[i].stream.sent:
+		return foreign
+	case !c.ledgers[i].seen.add(n):
+		return duplicate
+	case n < c.next[i]:
+		return reordered
+	}
+	c.next[i] = n + 1
+	return inOrder
+}

@@ -1,0 +1,154 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/warrenmq/warren/bench/internal/wire"
+	"github.com/warrenmq/warren/frame"
+)
+
+// consumerTag is one letter because it travels with every delivery.
+const consumerTag = "c"
+
+// consumer reads one queue, and checks, times and acks what it gets.
+type consumer struct {
+	conn    *wire.Conn
+	tally   *tally
+	checker checker
+	queue   string
+	size    int
+
+	ackEvery, unacked int
+	acks              []byte
+
+	// The delivery in progress.
+	expect   frame.Type
+	tag      uint64
+	bodyLeft int
+	stamp    [MinSize]byte
+
+	cancelled bool
+}
+
+func newConsumer(ctx context.Context, c *wire.Conn, ph *phase, q *queue, t *tally) (*consumer, error) {
+	w := ph.w
+	if w.AckEvery > 0 && w.Prefetch > 0 {
+		if _, err := wire.Call[*frame.BasicQosOk](ctx, c, &frame.BasicQos{PrefetchCount: uint16(w.Prefetch)}); err != nil {
+			return nil, err
+		}
+	}
+	return &consumer{
+		conn: c, tally: t, checker: newChecker(q.ledgers), queue: ph.topology.queue(q.index),
+		size: w.Size, ackEvery: w.AckEvery, expect: frame.TypeMethod,
+	}, nil
+}
+
+func (c *consumer) subscription() *frame.BasicConsume {
+	return &frame.BasicConsume{Queue: c.queue, ConsumerTag: consumerTag, NoAck: c.ackEvery == 0}
+}
+
+// cancel settles what is left and asks the broker to stop; cancelled is set once it has.
+func (c *consumer) cancel() {
+	if c.unacked > 0 {
+		c.ack()
+		c.sendAcks()
+	}
+	c.conn.Send(&frame.BasicCancel{ConsumerTag: consumerTag})
+}
+
+func (c *consumer) receive(b []byte, now time.Duration) (rest []byte, _ error) {
+	c.tally.latency.arrive(now)
+	for {
+		f, size, fault := frame.Next(b, wire.MaxFrameSize)
+		if fault != nil {
+			return nil, wire.Malformed(fault)
+		}
+		if size == 0 {
+			c.sendAcks()
+			return b, nil
+		}
+		b = b[size:]
+		var err error
+		switch {
+		case f.Type != c.expect:
+			err = c.conn.Notice(f)
+		case f.Type == frame.TypeMethod:
+			err = c.method(f)
+		case f.Type == frame.TypeHeader:
+			err = c.header(f.Payload)
+		default:
+			err = c.body(f.Payload)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (c *consumer) method(f frame.Frame) error {
+	switch frame.PeekID(f.Payload) {
+	case frame.IDBasicDeliver:
+		tag, _, ok := frame.ParseDeliver(f.Payload)
+		if !ok {
+			return errors.New("the broker sent a malformed delivery")
+		}
+		c.tag, c.expect = tag, frame.TypeHeader
+	case frame.IDBasicConsumeOk:
+	case frame.IDBasicCancelOk:
+		c.cancelled = true
+	default:
+		return c.conn.Notice(f)
+	}
+	return nil
+}
+
+func (c *consumer) header(payload []byte) error {
+	if _, size, _, _ := frame.ParseHeader(payload); size != uint64(c.size) {
+		return fmt.Errorf("a message of %d bytes arrived with %d", c.size, size)
+	}
+	c.bodyLeft, c.expect = c.size, frame.TypeBody
+	return nil
+}
+
+func (c *consumer) body(payload []byte) error {
+	if got := c.size - c.bodyLeft; got < MinSize {
+		copy(c.stamp[got:], payload)
+	}
+	switch c.bodyLeft -= len(payload); {
+	case c.bodyLeft > 0:
+		return nil
+	case c.bodyLeft < 0:
+		return errors.New("a body arrived that is longer than its header says")
+	}
+	c.expect = frame.TypeMethod
+	return c.deliver(&c.stamp)
+}
+
+// deliver accounts for a whole message, whose tag is c.tag.
+func (c *consumer) deliver(stamp *[MinSize]byte) error {
+	verdict := c.checker.check(stamp)
+	if verdict == foreign {
+		return fmt.Errorf("queue %s delivered a message that was not published to it", c.queue)
+	}
+	c.tally.verdicts[verdict]++
+	c.tally.latency.add(sentAt(stamp))
+	if c.ackEvery > 0 {
+		if c.unacked++; c.unacked == c.ackEvery {
+			c.ack()
+		}
+	}
+	return nil
+}
+
+func (c *consumer) ack() {
+	c.acks = frame.AppendAck(c.acks, wire.Channel, frame.IDBasicAck, c.tag, c.unacked > 1)
+	c.unacked = 0
+}
+
+func (c *consumer) sendAcks() {
+	c.conn.Write(c.acks)
+	c.acks = c.acks[:0]
+}

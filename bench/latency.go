@@ -1,0 +1,71 @@
+package bench
+
+import (
+	"time"
+
+	"github.com/HdrHistogram/hdrhistogram-go"
+)
+
+const maxLatency = time.Hour
+
+// Latency is percentiles of the time from publish to delivery, less the workload's TTL.
+type Latency struct {
+	P50  time.Duration `json:"p50_ns"`
+	P95  time.Duration `json:"p95_ns"`
+	P99  time.Duration `json:"p99_ns"`
+	P999 time.Duration `json:"p999_ns"`
+	Max  time.Duration `json:"max_ns"`
+}
+
+// recorder takes the latency of every message. Those that were written together and read
+// together have the same, and cost one update of the histogram between them.
+type recorder struct {
+	histogram *hdrhistogram.Histogram
+	ttl       time.Duration
+	early     uint64
+
+	sent, arrived time.Duration
+	pending       int64 // messages with those times that are not yet in the histogram
+}
+
+func newRecorder(ttl time.Duration) recorder {
+	const significantDigits = 3
+	return recorder{histogram: hdrhistogram.New(1, int64(maxLatency), significantDigits), ttl: ttl}
+}
+
+// arrive sets the time at which the messages that follow were read.
+func (r *recorder) arrive(now time.Duration) {
+	r.flush()
+	r.arrived = now
+}
+
+func (r *recorder) add(sent time.Duration) {
+	if sent != r.sent {
+		r.flush()
+		r.sent = sent
+	}
+	r.pending++
+}
+
+func (r *recorder) flush() {
+	if r.pending == 0 {
+		return
+	}
+	late := r.arrived - r.sent - r.ttl
+	if late < 0 {
+		r.early += uint64(r.pending)
+	}
+	_ = r.histogram.RecordValues(int64(min(max(late, 0), maxLatency)), r.pending) // fails only out of range
+	r.pending = 0
+}
+
+func (r *recorder) merge(other *recorder) {
+	other.flush()
+	r.histogram.Merge(other.histogram)
+	r.early += other.early
+}
+
+func (r *recorder) percentiles() Latency {
+	at := func(percent float64) time.Duration { return time.Duration(r.histogram.ValueAtPercentile(percent)) }
+	return Latency{at(50), at(95), at(99), at(99.9), time.Duration(r.histogram.Max())}
+}

@@ -1,0 +1,175 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/warrenmq/warren/bench/internal/wire"
+	"github.com/warrenmq/warren/frame"
+)
+
+// phase is a part of a run that is measured by itself, on connections of its own.
+type phase struct {
+	*run
+	name             string
+	publish, consume bool
+
+	loops []*loop
+	start time.Time
+}
+
+// measure runs the phase. It has a result if the load ran to its end or stalled.
+func (ph *phase) measure(ctx context.Context) (*Result, error) {
+	defer ph.disconnect()
+	if err := ph.connect(ctx); err != nil {
+		return nil, err
+	}
+	switch err := ph.drive(ctx); {
+	case errors.Is(err, ErrStalled):
+		return ph.result(), err
+	case err != nil:
+		return nil, err
+	}
+	return ph.result(), ph.shutdown(ctx)
+}
+
+func (ph *phase) connect(ctx context.Context) error {
+	for range min(ph.options.Threads, len(ph.groups)) {
+		ph.loops = append(ph.loops, &loop{phase: ph, tally: tally{latency: newRecorder(ph.w.TTL)}})
+	}
+	for i, g := range ph.groups {
+		l, c := ph.loops[i%len(ph.loops)], &crew{}
+		l.backlog += g.undelivered()
+		for n := 0; ph.consume && n < len(g.queues)*ph.w.Consumers; n++ {
+			if err := l.addConsumer(ctx, c, g.queues[n/ph.w.Consumers]); err != nil {
+				return err
+			}
+		}
+		for n := 0; ph.publish && n < len(g.sources); n++ {
+			if err := l.addPublisher(ctx, c, g.sources[n]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (l *loop) dial(ctx context.Context) (*wire.Conn, error) {
+	conn, err := l.dialer.Dial(ctx)
+	if err == nil {
+		l.conns = append(l.conns, conn)
+	}
+	return conn, err
+}
+
+func (l *loop) addPublisher(ctx context.Context, to *crew, from *source) error {
+	conn, err := l.dial(ctx)
+	if err != nil {
+		return err
+	}
+	p, err := newPublisher(ctx, conn, l.phase, from, &l.tally)
+	if err != nil {
+		return err
+	}
+	to.publishers = append(to.publishers, len(l.links))
+	l.links = append(l.links, link{p, to})
+	l.publishing++
+	return nil
+}
+
+func (l *loop) addConsumer(ctx context.Context, to *crew, q *queue) error {
+	conn, err := l.dial(ctx)
+	if err != nil {
+		return err
+	}
+	c, err := newConsumer(ctx, conn, l.phase, q, &l.tally)
+	if err != nil {
+		return err
+	}
+	l.links, l.consumers = append(l.links, link{c, to}), append(l.consumers, c)
+	if l.publish {
+		_, err = wire.Call[*frame.BasicConsumeOk](ctx, conn, c.subscription())
+	}
+	return err
+}
+
+// drive starts the clock and runs the loops to their end, reporting progress meanwhile.
+func (ph *phase) drive(ctx context.Context) error {
+	ph.start = time.Now()
+	loops, ctx := errgroup.WithContext(ctx)
+	for _, l := range ph.loops {
+		if !ph.publish {
+			// A backlog flows as soon as it has a consumer, so subscribing had to wait for the clock.
+			for _, c := range l.consumers {
+				c.conn.Send(c.subscription())
+			}
+		}
+		loops.Go(func() error { return l.run(ctx) })
+	}
+	done := make(chan error)
+	go func() { done <- loops.Wait() }()
+	for ticks := time.Tick(progressInterval); ; {
+		select {
+		case err := <-done:
+			return err
+		case <-ticks:
+			ph.report()
+		}
+	}
+}
+
+func (ph *phase) report() {
+	if ph.options.Progress == nil {
+		return
+	}
+	p := Progress{Name: ph.name, Elapsed: time.Since(ph.start)}
+	for _, l := range ph.loops {
+		p.Published += l.live.published.Load()
+		p.Delivered += l.live.delivered.Load()
+	}
+	ph.options.Progress(p)
+}
+
+func (ph *phase) result() *Result {
+	r, latency := &Result{Name: ph.name}, newRecorder(ph.w.TTL)
+	for _, l := range ph.loops {
+		r.Published += l.tally.published
+		r.Confirmed += l.tally.confirmed
+		r.Delivered += l.tally.delivered()
+		r.Lost += l.undelivered()
+		r.Duplicated += l.tally.verdicts[duplicate]
+		r.Reordered += l.tally.verdicts[reordered]
+		r.Elapsed = max(r.Elapsed, l.elapsed)
+		r.CPU = max(r.CPU, l.cpu.Seconds()/l.elapsed.Seconds())
+		latency.merge(&l.tally.latency)
+	}
+	r.Rate = float64(r.Delivered) / r.Elapsed.Seconds()
+	if !ph.consume {
+		r.Rate = float64(r.Confirmed) / r.Elapsed.Seconds()
+	} else if ph.publish {
+		r.Latency, r.Early = latency.percentiles(), latency.early
+	}
+	return r
+}
+
+func (ph *phase) shutdown(ctx context.Context) error {
+	for _, l := range ph.loops {
+		for _, conn := range l.conns {
+			if err := conn.Shutdown(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (ph *phase) disconnect() {
+	for _, l := range ph.loops {
+		for _, conn := range l.conns {
+			conn.Close()
+		}
+	}
+}

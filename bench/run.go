@@ -1,0 +1,142 @@
+// Package bench load-tests any AMQP 0-9-1 broker, and checks every message for loss,
+// duplication and order while it does.
+//
+// To outrun the brokers that it measures, it drives many connections from one thread that
+// shares nothing, writes messages that were encoded in advance, and reads the clock once
+// for each system call.
+package bench
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/warrenmq/warren/bench/internal/wire"
+)
+
+// DefaultTimeout is the Timeout of Options that set none.
+const DefaultTimeout = 10 * time.Second
+
+const progressInterval = 500 * time.Millisecond
+
+// Broker says where a broker is and how to log in.
+type Broker struct{ address wire.Address }
+
+// ParseURL reads an amqp or amqps URL. Its errors never quote the URL, which may hold a password.
+func ParseURL(url string) (Broker, error) {
+	address, err := wire.ParseAddress(url)
+	return Broker{address}, err
+}
+
+// String returns the host, the port and any vhost but the default, and never the login.
+func (b Broker) String() string { return b.address.String() }
+
+// Options are the settings of a run that are not part of its load. The zero value is usable.
+type Options struct {
+	// Timeout is how long the broker may make no progress before the run fails.
+	Timeout time.Duration
+	// Threads is the most that drive the load, by default GOMAXPROCS. Publishers and consumers
+	// that share a queue share a thread.
+	Threads int
+	// TLS configures amqps connections, by default with the system's roots.
+	TLS *tls.Config
+	// Progress, if set, is called twice a second on the goroutine that called Run.
+	Progress func(Progress)
+}
+
+// Progress is the counts of a phase so far.
+type Progress struct {
+	Name                 string
+	Elapsed              time.Duration
+	Published, Delivered uint64
+}
+
+// Run declares what w needs under unique names, applies the load, and removes what it declared,
+// even if it fails or ctx is cancelled. It returns a result for each phase: two for a backlog,
+// otherwise one. A failed check is an error, which comes with the results so far.
+func Run(ctx context.Context, b Broker, w Workload, o Options) ([]Result, error) {
+	if err := w.Validate(); err != nil {
+		return nil, err
+	}
+	r := newRun(b, w, o)
+	err := r.topology.declare(ctx, r.dialer)
+	for _, ph := range r.phases() {
+		if err == nil {
+			err = r.measure(ctx, ph)
+		}
+	}
+	return r.finish(ctx, err)
+}
+
+// run is the state that outlasts a phase.
+type run struct {
+	w        *Workload
+	options  Options
+	dialer   wire.Dialer
+	topology *topology
+	groups   []*group
+	results  []Result
+}
+
+func newRun(b Broker, w Workload, o Options) *run {
+	if o.Threads <= 0 {
+		o.Threads = runtime.GOMAXPROCS(0)
+	}
+	dialer := wire.Dialer{Address: b.address, TLS: o.TLS, Timeout: cmp.Or(o.Timeout, DefaultTimeout)}
+	return &run{w: &w, options: o, dialer: dialer, topology: newTopology(&w), groups: newGroups(&w)}
+}
+
+func (r *run) phases() []*phase {
+	if r.w.Backlog {
+		return []*phase{
+			{run: r, name: r.w.Name + " fill", publish: true},
+			{run: r, name: r.w.Name + " drain", consume: true},
+		}
+	}
+	return []*phase{{run: r, name: r.w.Name, publish: true, consume: r.w.Consumers > 0}}
+}
+
+func (r *run) measure(ctx context.Context, ph *phase) error {
+	result, err := ph.measure(ctx)
+	if result != nil {
+		r.results = append(r.results, *result)
+	}
+	return err
+}
+
+// finish cleans up after phases that ended with err, and passes judgement.
+func (r *run) finish(ctx context.Context, err error) ([]Result, error) {
+	held, removeErr := r.topology.remove(ctx, r.dialer)
+	if len(r.results) > 0 {
+		last := &r.results[len(r.results)-1]
+		if err == nil && removeErr == nil {
+			r.audit(&last.Faults, held)
+		}
+		err = both(last.err(), err)
+	}
+	if removeErr != nil {
+		err = both(err, fmt.Errorf("could not remove the queues and exchanges named %s*: %w", r.topology.prefix, removeErr))
+	}
+	return r.results, err
+}
+
+// audit compares what the queues held at the end with what no consumer took.
+func (r *run) audit(f *Faults, held uint64) {
+	var want uint64
+	for _, g := range r.groups {
+		want += g.undelivered()
+	}
+	f.Lost += want - min(want, held)
+	f.Duplicated += held - min(want, held)
+}
+
+// both is errors.Join on one line.
+func both(a, b error) error {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	return fmt.Errorf("%w; %w", a, b)
+}
