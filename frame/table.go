@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"bytes"
 	"encoding/binary"
 	"iter"
 )
@@ -62,6 +63,37 @@ func (t Table) WithString(name, s string) Table {
 // WithUint64 appends a field of an 8-byte kind to t.
 func (t Table) WithUint64(name string, kind Kind, n uint64) Table {
 	return binary.BigEndian.AppendUint64(append(AppendShortString(t, name), byte(kind)), n)
+}
+
+// AppendWithout appends to b the fields of t that have another name.
+func (t Table) AppendWithout(b Table, name string) Table {
+	for len(t) > 0 {
+		n, _, rest := t.Cut()
+		if string(n) != name {
+			b = append(b, t[:len(t)-len(rest)]...)
+		}
+		t = rest
+	}
+	return b
+}
+
+// AppendMerged appends to b the fields of two sorted tables, in order. Where both
+// have a name, that of updates wins.
+func (t Table) AppendMerged(b, updates Table) Table {
+	for len(t) > 0 && len(updates) > 0 {
+		name, _, rest := t.Cut()
+		newName, _, newRest := updates.Cut()
+		order := bytes.Compare(name, newName)
+		if order < 0 {
+			b = append(b, t[:len(t)-len(rest)]...)
+		} else {
+			b, updates = append(b, updates[:len(updates)-len(newRest)]...), newRest
+		}
+		if order <= 0 {
+			t = rest
+		}
+	}
+	return append(append(b, t...), updates...)
 }
 
 // Check reports whether t is well formed. It respells the kind 'L', which few clients

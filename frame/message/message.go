@@ -1,0 +1,143 @@
+// Package message defines a message as the broker holds it: one flat Record that is copied as
+// bytes from socket to queue to socket, and for a large message a shared Body beside it.
+package message
+
+import (
+	"encoding/binary"
+
+	"github.com/warrenmq/warren/frame"
+)
+
+// MaxBodySize is the largest body accepted.
+const MaxBodySize = 16 << 20
+
+// Message is a Record and, if the record has the flag Large, its body.
+type Message struct {
+	Record Record
+	Large  *Body
+}
+
+// Body returns the body, wherever it is.
+func (m Message) Body() []byte {
+	if m.Large != nil {
+		return m.Large.Bytes()
+	}
+	return m.Record[len(m.Record)-m.Record.BodySize():]
+}
+
+// Size returns the bytes that the message takes.
+func (m Message) Size() int {
+	if m.Large != nil {
+		return len(m.Record) + m.Record.BodySize()
+	}
+	return len(m.Record)
+}
+
+// Record is a message in bytes. It never changes once built, and holds nothing that
+// differs between queues. Its own integers are little-endian:
+//
+//	body size:4  properties size:4  route size:2  flags:1  priority:1
+//	route        as on the wire
+//	properties   as on the wire, with the headers sorted and without BCC
+//	BCC keys     a field array, usually empty
+//	body         absent if Large
+type Record []byte
+
+// HeadSize is the size of a Record's fixed part.
+const HeadSize = 12
+
+// Flags are the facts about a message that a queue needs without reading its properties.
+type Flags uint8
+
+// The flags.
+const (
+	// Large says that the body is outside the record.
+	Large Flags = 1 << iota
+	// Persistent says that the delivery mode is 2.
+	Persistent
+	// Expires says that the expiration property is present.
+	Expires
+	// Copied says that CC or BCC add routing keys.
+	Copied
+	// Dead says that the broker wrote the x-death header, so it is history and not a publisher's claim.
+	Dead
+)
+
+// Traits are the part of a record's head that follows from its properties.
+type Traits struct {
+	Flags    Flags
+	Priority uint8
+}
+
+// Parts are the pieces of a Record.
+type Parts struct {
+	Traits
+	Route      frame.Route
+	Properties frame.Properties
+	BCC        frame.Array
+	BodySize   int
+}
+
+// Append appends the record, up to its body, to b.
+func (p *Parts) Append(b []byte) Record {
+	start := len(b)
+	b = append(b, make([]byte, HeadSize)...)
+	p.putHead(b[start:])
+	return append(append(append(b, p.Route...), p.Properties...), p.BCC...)
+}
+
+// Wrap builds a record around a body that ends buf, without moving it. The bytes before the body
+// are overwritten. They may hold the route and the properties, in that order, but no BCC keys.
+func (p *Parts) Wrap(buf []byte) Record {
+	props := len(buf) - p.BodySize - len(p.Properties)
+	route := props - len(p.Route)
+	copy(buf[props:], p.Properties)
+	copy(buf[route:], p.Route)
+	record := buf[route-HeadSize:]
+	p.putHead(record)
+	return record
+}
+
+func (p *Parts) putHead(b []byte) {
+	_ = b[HeadSize-1]
+	binary.LittleEndian.PutUint32(b, uint32(p.BodySize))
+	binary.LittleEndian.PutUint32(b[4:], uint32(len(p.Properties)))
+	binary.LittleEndian.PutUint16(b[8:], uint16(len(p.Route)))
+	b[10], b[11] = byte(p.Flags), p.Priority
+}
+
+// Envelope returns the record up to its body.
+func (r Record) Envelope() []byte {
+	if r.Flags()&Large != 0 {
+		return r
+	}
+	return r[:len(r)-r.BodySize()]
+}
+
+// Parts returns views of the record's pieces.
+func (r Record) Parts() Parts {
+	return Parts{
+		Traits{r.Flags(), r.Priority()},
+		r.Route(), r.Properties(), r.Envelope()[r.propertiesEnd():], r.BodySize(),
+	}
+}
+
+func (r Record) routeEnd() int      { return HeadSize + int(binary.LittleEndian.Uint16(r[8:])) }
+func (r Record) propertiesEnd() int { return r.routeEnd() + int(binary.LittleEndian.Uint32(r[4:])) }
+
+// BodySize returns the size of the body.
+func (r Record) BodySize() int { return int(binary.LittleEndian.Uint32(r)) }
+
+// Flags returns the flags.
+func (r Record) Flags() Flags { return Flags(r[10]) }
+
+// Priority returns the priority property, or 0.
+func (r Record) Priority() uint8 { return r[11] }
+
+// Route returns the exchange and the routing key.
+func (r Record) Route() frame.Route { return frame.Route(r[HeadSize:r.routeEnd()]) }
+
+// Properties returns the properties as they are delivered.
+func (r Record) Properties() frame.Properties {
+	return frame.Properties(r[r.routeEnd():r.propertiesEnd()])
+}

@@ -1,0 +1,208 @@
+package queue
+
+import (
+	"math"
+	"slices"
+
+	"github.com/warrenmq/warren/frame"
+)
+
+const (
+	// consumerCredit is the cost of the deliveries that may be on their way to one consumer's socket.
+	consumerCredit = 512 << 10
+	// quorumPrefetch is what a quorum queue makes of no prefetch limit.
+	quorumPrefetch = 2000
+)
+
+// Outlet is where a consumer's queue sends what concerns it.
+type Outlet interface {
+	// Deliver hands over messages. The consumer gets no more than its credit until Refund.
+	Deliver(h Handout, cost int)
+	// Starved says that the consumer's Limiter is spent. It gets nothing more until Wake.
+	Starved()
+	// Cancelled says that the queue has been deleted.
+	Cancelled()
+}
+
+// Consumer is a subscription. Its exported fields are fixed before Subscribe; from then on it
+// belongs to the queue's shard.
+type Consumer struct {
+	Outlet             Outlet
+	Limiter            *Limiter
+	Prefetch           int // 0 for no limit
+	Priority           int64
+	AutoAck, Exclusive bool
+
+	queue      *Queue // nil once it has left
+	prefetch   int
+	unacked    int
+	credit     int
+	starved    bool
+	paused     bool
+	listed     bool
+	prev, next *Consumer
+}
+
+// consumers are one queue's.
+type consumers struct {
+	all []*Consumer // oldest first
+	// first and last bound the list of those that may have room: by priority, then in turn.
+	first, last *Consumer
+	// active is the single active consumer. While yielding, it is to make way for one of
+	// higher priority as soon as it has settled its messages.
+	active   *Consumer
+	yielding bool
+}
+
+// Consumers returns the number of consumers.
+func (q *Queue) Consumers() int {
+	if q.quorum && q.active != nil {
+		return 1
+	}
+	return len(q.all)
+}
+
+// Subscribe adds a consumer.
+func (q *Queue) Subscribe(c *Consumer) *frame.Error {
+	if !q.quorum && (c.Exclusive && q.settings.SingleActive || len(q.all) > 0 && (c.Exclusive || q.all[0].Exclusive)) {
+		return frame.Errorf(frame.AccessRefused, "%s in exclusive use", q.Definition.Resource())
+	}
+	q.refresh()
+	c.queue, c.credit, c.prefetch = q, consumerCredit, c.Prefetch
+	switch {
+	case c.AutoAck || c.Prefetch == 0 && !q.quorum:
+		c.prefetch = math.MaxInt
+	case c.Prefetch == 0:
+		c.prefetch = quorumPrefetch
+	}
+	q.all = append(q.all, c)
+	q.elect()
+	q.Use()
+	c.reconsider()
+	return nil
+}
+
+// Pause stops deliveries for good, but keeps the consumer's place as the single active one, so
+// that its messages can be requeued before the next takes over.
+func (c *Consumer) Pause() {
+	if c.queue != nil {
+		c.queue.refresh()
+	}
+	c.paused = true
+}
+
+// Cancel removes the consumer, unless its queue has gone. Its messages stay out until they are settled.
+func (c *Consumer) Cancel() {
+	q := c.queue
+	if q == nil {
+		return
+	}
+	c.Pause()
+	c.queue = nil
+	q.unlist(c)
+	i := slices.Index(q.all, c)
+	q.all = slices.Delete(q.all, i, i+1)
+	if q.active == c {
+		q.active = nil
+	}
+	q.elect()
+	q.Use()
+	if len(q.all) == 0 && q.Definition.AutoDelete {
+		q.host.Abandoned(q)
+	}
+}
+
+// Refund returns the cost of deliveries that the socket has taken.
+func (c *Consumer) Refund(cost int) {
+	c.credit += cost
+	c.reconsider()
+}
+
+// Wake ends starvation, now that the Limiter may have room.
+func (c *Consumer) Wake() {
+	c.starved = false
+	c.reconsider()
+}
+
+func (c *Consumer) give(r Run, cost int) {
+	if !c.AutoAck {
+		c.unacked += r.Mask.Len()
+	}
+	c.credit -= cost
+	c.Outlet.Deliver(handOut(r), cost)
+}
+
+func (c *Consumer) settled(n int) {
+	if c.unacked -= n; c.unacked == 0 && c.queue != nil && c.queue.yielding {
+		c.queue.elect()
+	}
+	c.reconsider()
+}
+
+// room returns how many messages the consumer may be given now.
+func (c *Consumer) room() int {
+	q := c.queue
+	if c.credit <= 0 || c.starved || c.paused || q.settings.SingleActive && (q.active != c || q.yielding) {
+		return 0
+	}
+	return c.prefetch - c.unacked
+}
+
+// reconsider lists a consumer that has room again. It is unlisted when its turn finds it without.
+func (c *Consumer) reconsider() {
+	if q := c.queue; q != nil && !c.listed && c.room() > 0 {
+		q.list(c)
+		q.changed()
+	}
+}
+
+// list puts c behind all others of its priority.
+func (q *Queue) list(c *Consumer) {
+	c.prev, c.next, c.listed = q.last, nil, true
+	for c.prev != nil && c.prev.Priority < c.Priority {
+		c.prev, c.next = c.prev.prev, c.prev
+	}
+	q.link(c.prev, c)
+	q.link(c, c.next)
+}
+
+func (q *Queue) unlist(c *Consumer) {
+	if c.listed {
+		q.link(c.prev, c.next)
+		c.prev, c.next, c.listed = nil, nil, false
+	}
+}
+
+func (q *Queue) link(before, after *Consumer) {
+	if before == nil {
+		q.first = after
+	} else {
+		before.next = after
+	}
+	if after == nil {
+		q.last = before
+	} else {
+		after.prev = before
+	}
+}
+
+// elect chooses the single active consumer: the highest priority, then the oldest.
+// Only a quorum queue displaces one, and it prefers a larger prefetch to age.
+func (q *Queue) elect() {
+	if !q.settings.SingleActive || q.active != nil && !q.quorum {
+		return
+	}
+	var best *Consumer
+	for _, c := range q.all {
+		if best == nil || c.Priority > best.Priority || q.quorum && c.Priority == best.Priority && c.prefetch > best.prefetch {
+			best = c
+		}
+	}
+	displaces := q.active != nil && best.Priority > q.active.Priority
+	if q.yielding = displaces && q.active.unacked > 0; q.active == nil || displaces && !q.yielding {
+		q.active = best
+	}
+	if q.active != nil {
+		q.active.reconsider()
+	}
+}

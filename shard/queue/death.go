@@ -1,0 +1,135 @@
+package queue
+
+import (
+	"time"
+
+	"github.com/warrenmq/warren/dlx"
+	"github.com/warrenmq/warren/ring"
+	"github.com/warrenmq/warren/timerwheel"
+	"github.com/warrenmq/warren/topology"
+)
+
+const (
+	// maxHeld is how many at-least-once dead letters may fail before those behind them wait too.
+	maxHeld    = 32
+	retryAfter = time.Second
+)
+
+// Death is a run of dead messages on their way to the dead-letter exchange.
+type Death struct {
+	Run
+	Reason dlx.Reason
+	// Missed are the targets that refused an earlier attempt, if any did. The others have the message.
+	Missed []*topology.Queue
+}
+
+// morgue holds a queue's dead messages, which no consumer can get, until they have been dead-lettered.
+type morgue struct {
+	dead  ring.FIFO[Death]
+	dying bool // in host.dying
+
+	// The rest is for at-least-once, under which dead messages count towards the length limits.
+	owedLength, owedBytes int64
+	held                  []Death // failed, and waiting for retry
+	retries               ring.FIFO[Death]
+	retry                 *timerwheel.Timer
+}
+
+func (q *Queue) kill(r Run, reason dlx.Reason) {
+	if q.settings.DeadLetter == nil {
+		q.host.release(r)
+		return
+	}
+	if q.settings.AtLeastOnce {
+		q.owedLength += int64(r.Mask.Len())
+		q.owedBytes += r.Chunk.bodyBytes(r.Mask)
+	}
+	if last := q.dead.Last(); last == nil || last.Reason != reason || !last.Extend(r) {
+		q.dead.Push(Death{Run: r, Reason: reason})
+	}
+	q.offerDeaths()
+}
+
+func (q *Queue) hasDeaths() bool {
+	return q.retries.Len() > 0 || q.dead.Len() > 0 && len(q.held) < maxHeld
+}
+
+func (q *Queue) offerDeaths() {
+	if !q.dying && q.hasDeaths() {
+		q.dying = true
+		q.host.dying.Push(q)
+	}
+}
+
+// HasDeaths reports whether NextDeath may have work.
+func (h *Host) HasDeaths() bool { return h.dying.Len() > 0 }
+
+// NextDeath returns messages to be dead-lettered, taking queues in turn and each queue's in
+// order. The caller ends it with Done or Failed. Under at-least-once it is a single message.
+func (h *Host) NextDeath() (_ Death, ok bool) {
+	for h.dying.Len() > 0 {
+		q := h.dying.Pop()
+		if q.dying = false; q.hasDeaths() {
+			d := q.nextDeath()
+			q.offerDeaths()
+			return d, true
+		}
+	}
+	return Death{}, false
+}
+
+func (q *Queue) nextDeath() Death {
+	if q.retries.Len() > 0 {
+		return q.retries.Pop()
+	}
+	first := q.dead.At(0)
+	if !q.settings.AtLeastOnce || first.Mask.Len() == 1 {
+		return q.dead.Pop()
+	}
+	d := *first
+	d.Mask &= -d.Mask
+	first.Mask &^= d.Mask
+	return d
+}
+
+// Done removes the messages, whose dead letters have arrived.
+func (d *Death) Done() {
+	q := d.Chunk.queue
+	if q.settings.AtLeastOnce {
+		q.owedLength -= int64(d.Mask.Len())
+		q.owedBytes -= d.Chunk.bodyBytes(d.Mask)
+	}
+	q.host.release(d.Run)
+}
+
+// Failed ends a death whose letter found no queue, or was refused by those in d.Missed.
+// At-least-once tries again later; otherwise the message is lost.
+func (d *Death) Failed() {
+	q := d.Chunk.queue
+	if !q.settings.AtLeastOnce || q.deleted {
+		d.Done()
+		return
+	}
+	if q.retry == nil {
+		q.retry = &timerwheel.Timer{Fire: q.retryHeld}
+	}
+	if q.held = append(q.held, *d); len(q.held) == 1 {
+		q.host.Wheel.Set(q.retry, q.host.Now+retryAfter)
+	}
+}
+
+func (q *Queue) retryHeld() {
+	for _, d := range q.held {
+		q.retries.Push(d)
+	}
+	q.held = nil
+	q.offerDeaths()
+}
+
+// dropHeld gives the held letters of a deleted queue their last attempt.
+func (q *Queue) dropHeld() {
+	if q.retry != nil {
+		q.host.Wheel.Stop(q.retry)
+		q.retryHeld()
+	}
+}

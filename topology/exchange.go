@@ -1,0 +1,137 @@
+package topology
+
+import (
+	"cmp"
+
+	"github.com/warrenmq/warren/frame"
+	"github.com/warrenmq/warren/topology/hamt"
+)
+
+// ExchangeType is the rule by which an exchange routes.
+type ExchangeType string
+
+// The exchange types.
+const (
+	Direct         ExchangeType = "direct"
+	Fanout         ExchangeType = "fanout"
+	Topic          ExchangeType = "topic"
+	Headers        ExchangeType = "headers"
+	ConsistentHash ExchangeType = "x-consistent-hash"
+)
+
+const argAlternateExchange = "alternate-exchange"
+
+// Exchange is an exchange's definition and, in a Snapshot, its bindings. It is immutable.
+type Exchange struct {
+	Name                          string
+	Type                          ExchangeType
+	Durable, AutoDelete, Internal bool
+	Arguments                     frame.Table
+
+	alternate frame.Value
+	hashOn    hashInput
+	byKey     hamt.Map[bindingSet]
+	patterns  *topicNode // the same sets by the words of their keys, if Type is Topic
+}
+
+func builtinExchanges() []*Exchange {
+	return []*Exchange{
+		{Name: "", Type: Direct, Durable: true},
+		{Name: "amq.direct", Type: Direct, Durable: true},
+		{Name: "amq.fanout", Type: Fanout, Durable: true},
+		{Name: "amq.topic", Type: Topic, Durable: true},
+		{Name: "amq.headers", Type: Headers, Durable: true},
+		{Name: "amq.match", Type: Headers, Durable: true},
+		{Name: "amq.rabbitmq.trace", Type: Topic, Durable: true, Internal: true},
+	}
+}
+
+func checkNotDefault(name string) *frame.Error {
+	if name == "" {
+		return frame.Errorf(frame.AccessRefused, "operation not permitted on the default exchange")
+	}
+	return nil
+}
+
+// CheckExchange answers a passive declare.
+func (v *Vhost) CheckExchange(name string) *frame.Error {
+	if v.Snapshot().exchanges.Get(name) == nil {
+		return v.ExchangeResource(name).NotFound()
+	}
+	return checkNotDefault(name)
+}
+
+// DeclareExchange creates x, or checks that the exchange of its name is equivalent.
+func (v *Vhost) DeclareExchange(x Exchange) *frame.Error {
+	switch x.Type {
+	case Direct, Fanout, Topic, Headers, ConsistentHash:
+	default:
+		return frame.Errorf(frame.PreconditionFailed, "unknown exchange type '%s'", x.Type)
+	}
+	if err := checkNotDefault(x.Name); err != nil {
+		return err
+	}
+	r := v.ExchangeResource(x.Name)
+	return v.change(func(s *Snapshot) *frame.Error {
+		if current := s.exchanges.Get(x.Name); current != nil {
+			return current.checkEquivalent(r, &x)
+		}
+		if s.exchanges.Len() >= MaxExchanges {
+			return r.overLimit(MaxExchanges, "exchanges")
+		}
+		if err := cmp.Or(r.CheckUnreserved(), x.parseArguments(r)); err != nil {
+			return err
+		}
+		s.exchanges = s.exchanges.With(x.Name, &x)
+		return nil
+	})
+}
+
+func (x *Exchange) parseArguments(r Resource) (err *frame.Error) {
+	x.alternate = x.Arguments.Get(argAlternateExchange)
+	if err := checkExchangeName(r, argAlternateExchange, x.alternate); err != nil {
+		return err
+	}
+	if x.Type == ConsistentHash {
+		x.hashOn, err = parseHashInput(x.Arguments)
+	}
+	return err
+}
+
+func (x *Exchange) checkEquivalent(r Resource, received *Exchange) *frame.Error {
+	return cmp.Or(
+		checkSame(r, "type", received.Type, x.Type),
+		checkSame(r, "durable", received.Durable, x.Durable),
+		checkSame(r, "auto_delete", received.AutoDelete, x.AutoDelete),
+		checkSame(r, "internal", received.Internal, x.Internal),
+		checkSameArgument(r, argAlternateExchange, received.Arguments.Get(argAlternateExchange), x.alternate),
+	)
+}
+
+// DeleteExchange removes an exchange, if it exists, with the bindings from and to it.
+func (v *Vhost) DeleteExchange(name string, ifUnused bool) *frame.Error {
+	r := v.ExchangeResource(name)
+	if r.reserved() {
+		return frame.Errorf(frame.AccessRefused, "deletion of system %s not allowed", r)
+	}
+	if err := checkNotDefault(name); err != nil {
+		return err
+	}
+	return v.change(func(s *Snapshot) *frame.Error {
+		x := s.exchanges.Get(name)
+		if x == nil {
+			return nil
+		}
+		if ifUnused && x.byKey.Len() > 0 {
+			return frame.Errorf(frame.PreconditionFailed, "%s in use", r)
+		}
+		for set := range x.byKey.Values() {
+			for b := range set.Values() {
+				s.removeInbound(b)
+			}
+		}
+		s.exchanges = s.exchanges.Without(name)
+		s.unbindAll(Destination{Name: name, Exchange: true})
+		return nil
+	})
+}

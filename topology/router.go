@@ -1,0 +1,180 @@
+package topology
+
+import (
+	"bytes"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/warrenmq/warren/frame"
+	"github.com/warrenmq/warren/frame/message"
+)
+
+const (
+	cachedRoutes = 4096
+	// maxCachedQueues bounds the cache's memory. A wider route is remembered only while it is the latest.
+	maxCachedQueues = 64
+)
+
+// Router finds the queues that a message goes to. It remembers recent routes and reuses its
+// buffers, so it belongs to one goroutine. The zero value is ready.
+type Router struct {
+	latest *Routing
+	fresh  Routing
+	cache  [cachedRoutes]*Routing
+
+	snapshot  *Snapshot
+	props     frame.Properties
+	keys      [][]byte
+	cacheable bool // nothing but the exchange and the key has mattered
+	exchanges set[*Exchange]
+	queues    set[*Queue]
+	topic     topicMatcher
+}
+
+// Routing is where a message goes. It is valid until its Router's next call.
+type Routing struct {
+	// Queues holds each queue once, however many paths lead to it.
+	Queues []*Queue
+	// Missing and Internal describe the exchange that the message names.
+	Missing, Internal bool
+
+	version uint64 // of the snapshot in which it holds for every message of that route, or 0
+	route   frame.Route
+}
+
+func (r *Routing) holdsFor(s *Snapshot, route frame.Route) bool {
+	return r != nil && r.version == s.version && bytes.Equal(r.route, route)
+}
+
+// Route routes a message by its key and, if it has the flag Copied, its CC and BCC keys.
+func (r *Router) Route(s *Snapshot, m *message.Parts) *Routing {
+	if m.Flags&message.Copied != 0 {
+		r.latest = r.search(s, m)
+	} else if !r.latest.holdsFor(s, m.Route) {
+		r.latest = r.lookup(s, m)
+	}
+	return r.latest
+}
+
+func (r *Router) lookup(s *Snapshot, m *message.Parts) *Routing {
+	slot := &r.cache[xxhash.Sum64(m.Route)%cachedRoutes]
+	if (*slot).holdsFor(s, m.Route) {
+		return *slot
+	}
+	found := r.search(s, m)
+	if !r.cacheable || len(found.Queues) > maxCachedQueues {
+		return found
+	}
+	if *slot == nil {
+		*slot = new(Routing)
+	}
+	kept := *slot
+	queues, route := append(kept.Queues[:0], found.Queues...), append(kept.route[:0], found.route...)
+	*kept = *found
+	kept.Queues, kept.route = queues, route
+	return kept
+}
+
+func (r *Router) search(s *Snapshot, m *message.Parts) *Routing {
+	first := s.exchanges.GetBytes(m.Route.Exchange())
+	if first == nil {
+		r.fresh, r.cacheable = Routing{Missing: true, route: r.fresh.route}, false
+		return &r.fresh
+	}
+	r.snapshot, r.props, r.cacheable = s, m.Properties, m.Flags&message.Copied == 0
+	r.keys = append(r.keys[:0], m.Route.Key())
+	if m.Flags&message.Copied != 0 {
+		r.addKeys(m.Properties.Headers().Get(message.HeaderCC).Array())
+		r.addKeys(m.BCC)
+	}
+	r.exchanges.reset()
+	r.queues.reset()
+	r.exchanges.add(first)
+	for i := 0; i < len(r.exchanges.items); i++ {
+		x := r.exchanges.items[i]
+		if !r.visit(x) && x.alternate.Present() {
+			r.addExchange(s.exchanges.GetBytes(x.alternate.Data))
+		}
+	}
+	r.fresh = Routing{Queues: r.queues.items, Internal: first.Internal, route: append(r.fresh.route[:0], m.Route...)}
+	if r.cacheable {
+		r.fresh.version = s.version
+	}
+	return &r.fresh
+}
+
+func (r *Router) addKeys(keys frame.Array) {
+	for key := range keys.All() {
+		if key.Kind == frame.KindString {
+			r.keys = append(r.keys, key.Data)
+		}
+	}
+}
+
+// visit follows the bindings of x that match, and reports whether any did.
+func (r *Router) visit(x *Exchange) (matched bool) {
+	switch x.Type {
+	case Direct:
+		for _, key := range r.keys {
+			if x.Name != "" {
+				matched = r.followAll(x.byKey.GetBytes(key)) || matched
+			} else if q := r.snapshot.queues.GetBytes(key); q != nil {
+				r.queues.add(q)
+			}
+		}
+	case Fanout:
+		for set := range x.byKey.Values() {
+			matched = r.followAll(set)
+		}
+	case Topic:
+		for _, key := range r.keys {
+			for _, node := range r.topic.match(x.patterns, key) {
+				matched = r.followAll(node.bindings) || matched
+			}
+		}
+	case Headers:
+		r.cacheable = false
+		matched = r.visitHeaders(x)
+	case ConsistentHash:
+		r.cacheable = r.cacheable && !x.hashOn.byHeader && !x.hashOn.byProperty
+		if b := x.pick(x.hashOn.of(r.keys[0], r.props)); b != nil {
+			r.follow(b)
+			matched = true
+		}
+	}
+	return matched
+}
+
+func (r *Router) visitHeaders(x *Exchange) (matched bool) {
+	headers := r.props.Headers()
+	for set := range x.byKey.Values() {
+		for b := range set.Values() {
+			if b.headers.matches(headers) {
+				r.follow(b)
+				matched = true
+			}
+		}
+	}
+	return matched
+}
+
+func (r *Router) followAll(set bindingSet) (matched bool) {
+	for b := range set.Values() {
+		r.follow(b)
+	}
+	return set.Len() > 0
+}
+
+func (r *Router) follow(b *Binding) {
+	if b.queue != nil {
+		r.queues.add(b.queue)
+	} else {
+		r.addExchange(r.snapshot.exchanges.Get(b.Destination.Name))
+	}
+}
+
+func (r *Router) addExchange(x *Exchange) {
+	if x != nil {
+		r.exchanges.add(x)
+	}
+}

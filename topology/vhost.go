@@ -1,0 +1,101 @@
+package topology
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/warrenmq/warren/frame"
+	"github.com/warrenmq/warren/topology/hamt"
+)
+
+// What one vhost may hold. A declare or a bind past these is refused.
+const (
+	MaxQueues    = 1_000_000
+	MaxExchanges = 1_000_000
+	MaxBindings  = 10_000_000
+)
+
+// Vhost is a namespace of exchanges and queues. It is safe for concurrent use.
+type Vhost struct {
+	Name string
+
+	topology *Topology
+	writer   sync.Mutex // held for one change; readers never take it
+	current  atomic.Pointer[Snapshot]
+}
+
+// Snapshot is a vhost's definitions at one moment.
+type Snapshot struct {
+	version   uint64
+	exchanges hamt.Map[*Exchange]
+	queues    hamt.Map[*Queue]
+	inbound   hamt.Map[bindingSet] // by Destination.id, so that a delete finds its bindings
+	bindings  int
+}
+
+func newVhost(t *Topology, name string) *Vhost {
+	s := &Snapshot{version: t.NewID()}
+	for _, x := range builtinExchanges() {
+		s.exchanges = s.exchanges.With(x.Name, x)
+	}
+	v := &Vhost{Name: name, topology: t}
+	v.current.Store(s)
+	return v
+}
+
+// Snapshot returns the current definitions.
+func (v *Vhost) Snapshot() *Snapshot { return v.current.Load() }
+
+// change publishes what edit makes of a copy of the current snapshot, unless it fails.
+func (v *Vhost) change(edit func(*Snapshot) *frame.Error) *frame.Error {
+	v.writer.Lock()
+	defer v.writer.Unlock()
+	current := v.Snapshot()
+	next := *current
+	if err := edit(&next); err != nil {
+		return err
+	}
+	// Clients redeclare often, and a new version would empty every route cache.
+	if next != *current {
+		next.version = v.topology.NewID()
+		v.current.Store(&next)
+	}
+	return nil
+}
+
+// Resource names a queue or an exchange in an error text.
+type Resource struct{ Kind, Name, Vhost string }
+
+func (r Resource) String() string {
+	return fmt.Sprintf("%s '%s' in vhost '%s'", r.Kind, r.Name, r.Vhost)
+}
+
+// NotFound returns the error for a resource that does not exist.
+func (r Resource) NotFound() *frame.Error { return frame.Errorf(frame.NotFound, "no %s", r) }
+
+// QueueResource names one of the vhost's queues.
+func (v *Vhost) QueueResource(name string) Resource { return Resource{"queue", name, v.Name} }
+
+// ExchangeResource names one of the vhost's exchanges.
+func (v *Vhost) ExchangeResource(name string) Resource { return Resource{"exchange", name, v.Name} }
+
+// CheckUnreserved refuses a name that only the broker may declare.
+func (r Resource) CheckUnreserved() *frame.Error {
+	if r.reserved() {
+		return frame.Errorf(frame.AccessRefused, "%s name '%s' contains reserved prefix 'amq.*'", r.Kind, r.Name)
+	}
+	return nil
+}
+
+func (r Resource) reserved() bool { return strings.HasPrefix(r.Name, "amq.") }
+
+func (r Resource) overLimit(limit int, what string) *frame.Error {
+	return frame.Errorf(frame.PreconditionFailed, "cannot add to %s: the vhost's limit of %d %s is reached", r, limit, what)
+}
+
+// CleanName strips the line breaks from a queue or exchange name, as RabbitMQ does.
+func CleanName(name string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(name, "\n", ""), "\r", "")
+}
