@@ -50,18 +50,15 @@ func (c *consumer) subscription() *frame.BasicConsume {
 	return &frame.BasicConsume{Queue: c.queue, ConsumerTag: consumerTag, NoAck: c.ackEvery == 0}
 }
 
-// cancel settles what is left and asks the broker to stop; cancelled is set once it has.
-func (c *consumer) cancel() {
-	if c.unacked > 0 {
-		c.ack()
-		c.sendAcks()
-	}
-	c.conn.Send(&frame.BasicCancel{ConsumerTag: consumerTag})
-}
+// cancel asks the broker to stop. Once it has, all is settled and cancelled is set.
+func (c *consumer) cancel() { c.conn.Send(&frame.BasicCancel{ConsumerTag: consumerTag}) }
 
 func (c *consumer) receive(b []byte, now time.Duration) (rest []byte, _ error) {
 	c.tally.latency.arrive(now)
 	for {
+		if c.expect == frame.TypeMethod {
+			b = c.plainDeliveries(b)
+		}
 		f, size, fault := frame.Next(b, wire.MaxFrameSize)
 		if fault != nil {
 			return nil, wire.Malformed(fault)
@@ -88,6 +85,39 @@ func (c *consumer) receive(b []byte, now time.Duration) (rest []byte, _ error) {
 	}
 }
 
+// plainDeliveries takes from b the deliveries that are whole, well formed and in three frames,
+// faster than decoding frame by frame. It returns the rest for receive to judge.
+func (c *consumer) plainDeliveries(b []byte) []byte {
+	const least = frame.HeaderOverhead // of the bytes from any of the three frames on
+	for len(b) >= least {
+		header := frame.Size(b)
+		if header+least > len(b) {
+			break
+		}
+		body := header + frame.Size(b[header:])
+		end := body + frame.Overhead + c.size
+		if end > len(b) || frame.Size(b[body:]) != end-body ||
+			!framed(b[:header], frame.TypeMethod) || !framed(b[header:body], frame.TypeHeader) || !framed(b[body:end], frame.TypeBody) {
+			break
+		}
+		method := b[frame.PrefixSize : header-1]
+		tag, _, ok := frame.ParseDeliver(method)
+		_, size, _, _ := frame.ParseHeader(b[header+frame.PrefixSize : body-1])
+		if !ok || frame.PeekID(method) != frame.IDBasicDeliver || size != uint64(c.size) {
+			break
+		}
+		if c.tag = tag; !c.deliver((*[MinSize]byte)(b[body+frame.PrefixSize:])) {
+			break
+		}
+		b = b[end:]
+	}
+	return b
+}
+
+func framed(f []byte, kind frame.Type) bool {
+	return frame.Type(f[0]) == kind && f[len(f)-1] == frame.End
+}
+
 func (c *consumer) method(f frame.Frame) error {
 	switch frame.PeekID(f.Payload) {
 	case frame.IDBasicDeliver:
@@ -98,7 +128,9 @@ func (c *consumer) method(f frame.Frame) error {
 		c.tag, c.expect = tag, frame.TypeHeader
 	case frame.IDBasicConsumeOk:
 	case frame.IDBasicCancelOk:
-		c.cancelled = true
+		if c.cancelled = true; c.unacked > 0 {
+			c.ack()
+		}
 	default:
 		return c.conn.Notice(f)
 	}
@@ -124,14 +156,17 @@ func (c *consumer) body(payload []byte) error {
 		return errors.New("a body arrived that is longer than its header says")
 	}
 	c.expect = frame.TypeMethod
-	return c.deliver(&c.stamp)
+	if !c.deliver(&c.stamp) {
+		return fmt.Errorf("queue %s delivered a message that was not published to it", c.queue)
+	}
+	return nil
 }
 
-// deliver accounts for a whole message, whose tag is c.tag.
-func (c *consumer) deliver(stamp *[MinSize]byte) error {
+// deliver accounts for a whole message, whose tag is c.tag, unless it is foreign.
+func (c *consumer) deliver(stamp *[MinSize]byte) (ours bool) {
 	verdict := c.checker.check(stamp)
 	if verdict == foreign {
-		return fmt.Errorf("queue %s delivered a message that was not published to it", c.queue)
+		return false
 	}
 	c.tally.verdicts[verdict]++
 	c.tally.latency.add(sentAt(stamp))
@@ -140,7 +175,7 @@ func (c *consumer) deliver(stamp *[MinSize]byte) error {
 			c.ack()
 		}
 	}
-	return nil
+	return true
 }
 
 func (c *consumer) ack() {

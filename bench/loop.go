@@ -75,7 +75,7 @@ type loop struct {
 	tally        tally
 	elapsed, cpu time.Duration
 	// live is a recent copy of the tally, and all that other goroutines may read during the run.
-	live struct{ published, delivered atomic.Uint64 }
+	live struct{ at, published, delivered atomic.Uint64 }
 }
 
 func (l *loop) now() time.Duration { return time.Since(l.start) }
@@ -95,13 +95,21 @@ func (l *loop) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	// Cancelling brings out any duplicates that are still on their way.
+	return l.shutdown(ctx)
+}
+
+// shutdown cancels the consumers before it closes, to bring out any duplicates still on their way.
+func (l *loop) shutdown(ctx context.Context) error {
 	for _, c := range l.consumers {
 		c.cancel()
 	}
-	return l.serve(ctx, func() bool {
+	err := l.serve(ctx, func() bool {
 		return !slices.ContainsFunc(l.consumers, func(c *consumer) bool { return !c.cancelled })
 	})
+	for i := 0; err == nil && i < len(l.conns); i++ {
+		err = l.conns[i].Shutdown(ctx)
+	}
+	return err
 }
 
 func (l *loop) cpuTime() time.Duration {
@@ -211,6 +219,7 @@ func (l *loop) transfer(i int) error {
 
 func (l *loop) chores(ctx context.Context, now time.Duration) error {
 	l.nextChores = now + choreInterval
+	l.live.at.Store(uint64(now))
 	l.live.published.Store(l.tally.published)
 	l.live.delivered.Store(l.tally.delivered())
 	for i, conn := range l.conns {

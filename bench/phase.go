@@ -27,13 +27,11 @@ func (ph *phase) measure(ctx context.Context) (*Result, error) {
 	if err := ph.connect(ctx); err != nil {
 		return nil, err
 	}
-	switch err := ph.drive(ctx); {
-	case errors.Is(err, ErrStalled):
-		return ph.result(), err
-	case err != nil:
+	err := ph.drive(ctx)
+	if err != nil && !errors.Is(err, ErrStalled) {
 		return nil, err
 	}
-	return ph.result(), ph.shutdown(ctx)
+	return ph.result(), err
 }
 
 func (ph *phase) connect(ctx context.Context) error {
@@ -125,8 +123,9 @@ func (ph *phase) report() {
 	if ph.options.Progress == nil {
 		return
 	}
-	p := Progress{Name: ph.name, Elapsed: time.Since(ph.start)}
+	p := Progress{Name: ph.name}
 	for _, l := range ph.loops {
+		p.Elapsed = max(p.Elapsed, time.Duration(l.live.at.Load()))
 		p.Published += l.live.published.Load()
 		p.Delivered += l.live.delivered.Load()
 	}
@@ -153,17 +152,6 @@ func (ph *phase) result() *Result {
 		r.Latency, r.Early = latency.percentiles(), latency.early
 	}
 	return r
-}
-
-func (ph *phase) shutdown(ctx context.Context) error {
-	for _, l := range ph.loops {
-		for _, conn := range l.conns {
-			if err := conn.Shutdown(ctx); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 func (ph *phase) disconnect() {

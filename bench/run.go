@@ -57,6 +57,7 @@ type Progress struct {
 // Run declares what w needs under unique names, applies the load, and removes what it declared,
 // even if it fails or ctx is cancelled. It returns a result for each phase: two for a backlog,
 // otherwise one. A failed check is an error, which comes with the results so far.
+// A cancelled run returns ctx.Err(), unless it could not clean up.
 func Run(ctx context.Context, b Broker, w Workload, o Options) ([]Result, error) {
 	if err := w.Validate(); err != nil {
 		return nil, err
@@ -109,7 +110,14 @@ func (r *run) measure(ctx context.Context, ph *phase) error {
 
 // finish cleans up after phases that ended with err, and passes judgement.
 func (r *run) finish(ctx context.Context, err error) ([]Result, error) {
+	cancelled := err != nil && ctx.Err() != nil
 	held, removeErr := r.topology.remove(ctx, r.dialer)
+	if removeErr != nil {
+		removeErr = fmt.Errorf("could not remove the queues and exchanges named %s*: %w", r.topology.prefix, removeErr)
+	}
+	if cancelled {
+		return r.results, cmp.Or(removeErr, ctx.Err())
+	}
 	if len(r.results) > 0 {
 		last := &r.results[len(r.results)-1]
 		if err == nil && removeErr == nil {
@@ -117,10 +125,7 @@ func (r *run) finish(ctx context.Context, err error) ([]Result, error) {
 		}
 		err = both(last.err(), err)
 	}
-	if removeErr != nil {
-		err = both(err, fmt.Errorf("could not remove the queues and exchanges named %s*: %w", r.topology.prefix, removeErr))
-	}
-	return r.results, err
+	return r.results, both(err, removeErr)
 }
 
 // audit compares what the queues held at the end with what no consumer took.

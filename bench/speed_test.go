@@ -10,12 +10,17 @@ func BenchmarkGenerator(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			w, _ := Preset(name)
 			w.Duration, w.Messages = 0, b.N
-			b.ReportAllocs()
-			results, err := Run(b.Context(), new(peer).start(b), w, Options{Threads: 1})
-			if err != nil {
+			ph := newRun(new(peer).start(b), w, Options{Threads: 1}).phases()[0]
+			defer ph.disconnect()
+			if err := ph.connect(b.Context()); err != nil {
 				b.Fatal(err)
 			}
-			r := results[0]
+			b.ReportAllocs()
+			b.ResetTimer()
+			if err := ph.drive(b.Context()); err != nil {
+				b.Fatal(err)
+			}
+			r := ph.result()
 			b.ReportMetric(r.CPU/r.Rate*1e9, "cpu-ns/msg")
 			b.ReportMetric(r.Rate/r.CPU, "msg/core-s")
 			if w.Window == 1 {
