@@ -1,0 +1,78 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// splitCPUs confines this process to the upper half of its CPUs, if it has several.
+func splitCPUs() (cpuSplit, error) {
+	var allowed unix.CPUSet
+	if err := unix.SchedGetaffinity(0, &allowed); err != nil || allowed.Count() < 2 {
+		return cpuSplit{}, os.NewSyscallError("sched_getaffinity", err)
+	}
+	var cpus []int
+	for cpu := 0; len(cpus) < allowed.Count(); cpu++ {
+		if allowed.IsSet(cpu) {
+			cpus = append(cpus, cpu)
+		}
+	}
+	s := cpuSplit{cpus[:len(cpus)/2], cpus[len(cpus)/2:]}
+	// With a processor to spare, the runtime leaves a thread that waits in a system call alone.
+	runtime.GOMAXPROCS(s.threads() + 1)
+	if err := confineProcess(s.Generator); err != nil {
+		return s, fmt.Errorf("cannot split the CPUs (try --no-split-cpus): %w", err)
+	}
+	return s, nil
+}
+
+// confineProcess sets every thread's affinity, and looks again for those that started meanwhile.
+func confineProcess(cpus []int) error {
+	for done := map[int]bool{}; ; {
+		threads, err := os.ReadDir("/proc/self/task")
+		if err != nil {
+			return err
+		}
+		before := len(done)
+		for _, thread := range threads {
+			id, _ := strconv.Atoi(thread.Name())
+			if err := confineThread(id, cpus); err != nil && !errors.Is(err, unix.ESRCH) {
+				return err
+			}
+			done[id] = true
+		}
+		if len(done) == before {
+			return nil
+		}
+	}
+}
+
+// confineThread sets a thread's affinity, or with id 0 the caller's. No CPUs means no change.
+func confineThread(id int, cpus []int) error {
+	if len(cpus) == 0 {
+		return nil
+	}
+	var set unix.CPUSet
+	for _, cpu := range cpus {
+		set.Set(cpu)
+	}
+	return os.NewSyscallError("sched_setaffinity", unix.SchedSetaffinity(id, &set))
+}
+
+// startBroker starts cmd on the broker's CPUs, which it inherits from the thread that starts it.
+func (s cpuSplit) startBroker(cmd *exec.Cmd) error {
+	cmd.SysProcAttr.Pdeathsig = syscall.SIGTERM // should this process be killed
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := confineThread(0, s.Broker); err != nil {
+		return err
+	}
+	return errors.Join(cmd.Start(), confineThread(0, s.Generator))
+}

@@ -1,0 +1,160 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/warrenmq/warren/bench"
+	"github.com/warrenmq/warren/frame"
+)
+
+// benchLoad is the flags that change a preset. Those not given are nil.
+type benchLoad struct {
+	Duration *time.Duration `placeholder:"5s" help:"How long to publish."`
+	Messages *int           `placeholder:"N" help:"How many messages to publish in all."`
+	Rate     *int           `placeholder:"N" help:"Messages a second in all; 0 is as many as possible."`
+	Window   *int           `placeholder:"N" help:"Messages that a publisher may be ahead of its consumers; 0 is any number."`
+
+	Publishers *int              `placeholder:"N" help:"Publishers in all."`
+	Consumers  *int              `placeholder:"N" help:"Consumers on each queue."`
+	Queues     *int              `placeholder:"N" help:"Queues."`
+	QueueArg   map[string]string `mapsep:"none" placeholder:"KEY=VALUE" help:"Queue argument, repeatable. Integers, true and false are sent as such."`
+	Exchange   *string           `placeholder:"TYPE" help:"Publish through a default, direct, fanout or topic exchange."`
+	Bindings   *int              `placeholder:"N" help:"Routing keys (direct) or patterns (topic) of each queue."`
+	TTL        *time.Duration    `placeholder:"1ms" help:"Send messages through a delay queue with this TTL, and report how late they are."`
+
+	Size       *byteSize `placeholder:"BYTES" help:"Body size, such as 256 or 4KiB; at least 16."`
+	Headers    *int      `placeholder:"N" help:"Headers on each message."`
+	Priorities *int      `placeholder:"N" help:"Priority levels to mix."`
+	Persistent *bool     `negatable:"" help:"Publish persistent messages."`
+
+	Confirms *int  `placeholder:"N" help:"Unconfirmed messages that a publisher may have; 0 turns confirms off."`
+	AckEvery *int  `xor:"ack" placeholder:"N" help:"Deliveries that each ack settles."`
+	AutoAck  bool  `xor:"ack" help:"Consume without acks."`
+	Prefetch *int  `placeholder:"N" help:"Prefetch of consumers that ack; 0 is unlimited."`
+	Spin     *bool `negatable:"" help:"Keep the generator awake between messages, so that latency leaves out its wake-up."`
+}
+
+// workloads returns the named presets with the flags applied.
+func (l *benchLoad) workloads(names []string) ([]bench.Workload, error) {
+	presets, err := benchPresets(names)
+	if err != nil {
+		return nil, err
+	}
+	for i := range presets {
+		if err := l.apply(&presets[i]); err != nil {
+			return nil, fmt.Errorf("%s: %w", presets[i].Name, err)
+		}
+	}
+	return presets, nil
+}
+
+// benchPresets returns the named presets in the order given, each once.
+func benchPresets(names []string) ([]bench.Workload, error) {
+	var known []string
+	for _, w := range bench.Presets() {
+		known = append(known, w.Name)
+	}
+	if i := slices.Index(names, "all"); i >= 0 {
+		names = slices.Concat(names[:i], known, names[i+1:])
+	}
+	var presets []bench.Workload
+	for i, name := range names {
+		w, ok := bench.Preset(name)
+		switch {
+		case name == "all" || slices.Contains(names[:i], name):
+		case ok:
+			presets = append(presets, w)
+		case strings.ContainsAny(name, ":@"): // not echoed: it may hold a password
+			return nil, errors.New("a broker's URL goes after --url")
+		default:
+			return nil, fmt.Errorf("unknown workload %q: choose from %s, all", name, strings.Join(known, ", "))
+		}
+	}
+	return presets, nil
+}
+
+func (l *benchLoad) apply(w *bench.Workload) error {
+	if l.Duration != nil || l.Messages != nil {
+		w.Duration, w.Messages = 0, 0
+	}
+	if l.Exchange != nil {
+		if exchange := benchExchange(*l.Exchange); exchange != w.Exchange {
+			w.Exchange, w.Bindings = exchange, 0
+		}
+	}
+	if l.AutoAck {
+		w.AckEvery = 0
+	}
+	override(&w.Duration, l.Duration)
+	override(&w.Messages, l.Messages)
+	override(&w.Rate, l.Rate)
+	override(&w.Window, l.Window)
+	override(&w.Publishers, l.Publishers)
+	override(&w.Consumers, l.Consumers)
+	override(&w.Queues, l.Queues)
+	override(&w.Bindings, l.Bindings)
+	override(&w.TTL, l.TTL)
+	override(&w.Size, (*int)(l.Size))
+	override(&w.Headers, l.Headers)
+	override(&w.Priorities, l.Priorities)
+	override(&w.Persistent, l.Persistent)
+	override(&w.Confirms, l.Confirms)
+	override(&w.AckEvery, l.AckEvery)
+	override(&w.Prefetch, l.Prefetch)
+	override(&w.Spin, l.Spin)
+	for _, name := range slices.Sorted(maps.Keys(l.QueueArg)) {
+		if name == "" || len(name) > math.MaxUint8 {
+			return errors.New("a queue argument's name must have 1 to 255 bytes")
+		}
+		w.QueueArguments = w.QueueArguments.With(name, fieldValue(l.QueueArg[name]))
+	}
+	if l.Prefetch != nil && w.Prefetch > 0 && w.AckEvery == 0 {
+		return errors.New("--prefetch has no effect with auto-ack: give --ack-every too")
+	}
+	return w.Validate()
+}
+
+func override[T any](field, flag *T) {
+	if flag != nil {
+		*field = *flag
+	}
+}
+
+func benchExchange(name string) bench.Exchange {
+	if name == "default" {
+		return bench.Default
+	}
+	return bench.Exchange(name)
+}
+
+func fieldValue(text string) frame.Value {
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return frame.Int(n)
+	}
+	if text == "true" || text == "false" {
+		return frame.Bool(text == "true")
+	}
+	return frame.String(text)
+}
+
+// byteSize is a number of bytes, written with or without a unit.
+type byteSize int
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *byteSize) UnmarshalText(text []byte) error {
+	n, err := humanize.ParseBytes(string(text))
+	if err != nil || n > math.MaxInt {
+		return fmt.Errorf("expected a size such as 256 or 4KiB, not %q", text)
+	}
+	*s = byteSize(n)
+	return nil
+}
