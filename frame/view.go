@@ -114,6 +114,12 @@ func AppendGetOk(b []byte, channel uint16, tag uint64, redelivered bool, route R
 	return append(binary.BigEndian.AppendUint32(append(b, route...), messages), End)
 }
 
+// AppendGetEmpty appends a whole basic.get-empty frame.
+func AppendGetEmpty(b []byte, channel uint16) []byte {
+	b = binary.BigEndian.AppendUint32(AppendPrefix(b, TypeMethod, channel, 5), uint32(IDBasicGetEmpty))
+	return append(b, 0, End)
+}
+
 // AppendReturn appends a whole basic.return frame for a message that found no queue.
 func AppendReturn(b []byte, channel uint16, route Route) []byte {
 	text := NoRoute.String()

@@ -22,6 +22,14 @@ func (m Message) Body() []byte {
 	if m.Large != nil {
 		return m.Large.Bytes()
 	}
+	return m.Inline()
+}
+
+// Inline returns the body if it is in the record.
+func (m Message) Inline() []byte {
+	if m.Large != nil {
+		return nil
+	}
 	return m.Record[len(m.Record)-m.Record.BodySize():]
 }
 
@@ -78,12 +86,15 @@ type Parts struct {
 	BodySize   int
 }
 
-// Append appends the record, up to its body, to b.
-func (p *Parts) Append(b []byte) Record {
+// Append appends a record to b. It holds the body unless that is in large.
+func (p *Parts) Append(b, body []byte, large *Body) Record {
 	start := len(b)
 	b = append(b, make([]byte, HeadSize)...)
+	if p.Flags &^= Large; large != nil {
+		p.Flags, body = p.Flags|Large, nil
+	}
 	p.putHead(b[start:])
-	return append(append(append(b, p.Route...), p.Properties...), p.BCC...)
+	return append(append(append(append(b, p.Route...), p.Properties...), p.BCC...), body...)
 }
 
 // Wrap builds a record around a body that ends buf, without moving it. The bytes before the body

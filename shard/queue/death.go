@@ -19,8 +19,8 @@ const (
 type Death struct {
 	Run
 	Reason dlx.Reason
-	// Missed are the targets that refused an earlier attempt, if any did. The others have the message.
-	Missed []*topology.Queue
+	// Reached are the targets that a retry leaves out, because they have the message.
+	Reached []*topology.Queue
 }
 
 // morgue holds a queue's dead messages, which no consumer can get, until they have been dead-lettered.
@@ -102,7 +102,7 @@ func (d *Death) Done() {
 	q.host.release(d.Run)
 }
 
-// Failed ends a death whose letter found no queue, or was refused by those in d.Missed.
+// Failed ends a death whose letter found no queue, or was refused by one.
 // At-least-once tries again later; otherwise the message is lost.
 func (d *Death) Failed() {
 	q := d.Chunk.queue

@@ -110,15 +110,15 @@ func (r Run) measure(limit, credit int, now time.Duration) (p portion) {
 	return p
 }
 
-// Get takes the next message, if there is one. It counts as use.
-func (q *Queue) Get() (_ Handout, ok bool) {
+// Get takes the next message, if there is one, and says how many are left. It counts as use.
+func (q *Queue) Get() (_ Handout, ok bool, left int) {
 	q.Use()
 	if q.Len() == 0 {
-		return Handout{}, false
+		return Handout{}, false, 0
 	}
 	r := q.takeOne()
 	q.changed()
-	return handOut(r), true
+	return handOut(r), true, int(q.length)
 }
 
 // Outcome is how a delivery ends.

@@ -6,6 +6,7 @@ package queue
 import (
 	"time"
 
+	"github.com/warrenmq/warren/frame"
 	"github.com/warrenmq/warren/ring"
 	"github.com/warrenmq/warren/shard/pool"
 	"github.com/warrenmq/warren/timerwheel"
@@ -94,6 +95,22 @@ func (q *Queue) Purge() int {
 	q.turn = 0
 	q.dispatch()
 	return n
+}
+
+// CheckDelete says whether the conditions of a queue.delete hold.
+func (q *Queue) CheckDelete(ifUnused, ifEmpty bool) *frame.Error {
+	const unsupported = "cannot delete %s. queue.delete operations with %s flag set are not supported by quorum queues"
+	switch r := q.Definition.Resource(); {
+	case q.quorum && ifUnused:
+		return frame.Errorf(frame.NotImplemented, unsupported, r, "if-unused")
+	case q.quorum && ifEmpty:
+		return frame.Errorf(frame.NotImplemented, unsupported, r, "if-empty")
+	case ifEmpty && q.Len() > 0:
+		return frame.Errorf(frame.PreconditionFailed, "%s not empty", r)
+	case ifUnused && len(q.all) > 0:
+		return frame.Errorf(frame.PreconditionFailed, "%s in use", r)
+	}
+	return nil
 }
 
 // Delete cancels the consumers, drops the ready messages and returns their number. Messages that

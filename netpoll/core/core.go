@@ -1,0 +1,67 @@
+// Package core is one core's round: its sessions, its shard, and an inbox for the goroutines
+// outside. It touches no socket and no clock directly, so a test can step several on one goroutine.
+package core
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/warrenmq/warren/netpoll/session"
+	"github.com/warrenmq/warren/shard"
+)
+
+const (
+	// maxPasses is how often a round lets sessions and shard answer each other before it writes.
+	maxPasses = 16
+	inboxSize = 256
+)
+
+// Core belongs to the goroutine that calls Step. Only Post may be called from another.
+type Core struct {
+	Shard    *shard.Shard
+	Sessions *session.Host
+
+	inbox  chan func()
+	posted atomic.Int32 // unlike the channel's length, it is ordered with the poller's going to sleep
+	wake   func()
+}
+
+// New returns the core of a shard. wake must cause a Step soon.
+func New(s *shard.Shard, config *session.Config, wake func()) *Core {
+	return &Core{Shard: s, Sessions: session.NewHost(s, config), inbox: make(chan func(), inboxSize), wake: wake}
+}
+
+// Post has f run on the core. It waits while the inbox is full.
+func (c *Core) Post(f func()) {
+	c.inbox <- f
+	c.posted.Add(1)
+	c.wake()
+}
+
+// Step reads the sockets that are ready, follows what they brought through the shard and back,
+// and writes each socket once. It reports whether there was anything to do.
+func (c *Core) Step() (worked bool) {
+	for range c.posted.Load() {
+		c.posted.Add(-1)
+		(<-c.inbox)()
+		worked = true
+	}
+	worked = c.Sessions.Read() || worked
+	for range maxPasses {
+		ran := c.Shard.Run()
+		if advanced := c.Sessions.Advance(); !ran && !advanced {
+			break
+		}
+		worked = true
+	}
+	c.Shard.Flush()
+	return c.Sessions.Write() || worked
+}
+
+// Pending reports whether Step has work that no socket or timer will announce.
+func (c *Core) Pending() bool {
+	return c.posted.Load() > 0 || c.Sessions.Pending() || c.Shard.Pending()
+}
+
+// UntilTimer returns how long the core may sleep if nothing happens.
+func (c *Core) UntilTimer() time.Duration { return min(c.Sessions.UntilTimer(), c.Shard.UntilTimer()) }

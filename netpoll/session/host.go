@@ -1,0 +1,157 @@
+// Package session is the AMQP side of a connection: the handshake, channels, publishing,
+// confirms, consumers, delivery tags and transactions.
+//
+// A session never waits. It turns frames into operations for shards and goes on; what must follow
+// an operation is left as a mark, which comes due when that operation's flight has landed.
+// All sessions of a core belong to its goroutine, and share a Host.
+package session
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/warrenmq/warren/frame"
+	"github.com/warrenmq/warren/frame/message"
+	"github.com/warrenmq/warren/ring"
+	"github.com/warrenmq/warren/shard"
+	"github.com/warrenmq/warren/shard/pool"
+	"github.com/warrenmq/warren/timerwheel"
+	"github.com/warrenmq/warren/topology"
+)
+
+// What one round may do, so that reading, queueing and writing stay within the processor's cache.
+const (
+	bytesPerRound  = slabSize
+	timersPerRound = 1024
+)
+
+// Config is what all sessions of a broker share.
+type Config struct {
+	Topology *topology.Topology
+	// Clock times connections: heartbeats and timeouts. Messages have a clock of their own.
+	Clock            shard.Clock
+	Log              *slog.Logger
+	Version          string
+	HandshakeTimeout time.Duration
+	AckTimeout       time.Duration
+}
+
+// Host schedules one core's sessions and lends them its buffers.
+type Host struct {
+	config   *Config
+	shard    *shard.Shard
+	sessions map[*Session]struct{}
+
+	now   time.Duration
+	wheel timerwheel.Wheel
+
+	reading, advancing, writing worklist
+
+	slab      *slab
+	slabs     pool.Of[slab]
+	bodies    message.Bodies
+	inspector message.Inspector
+	// Scratch space, valid within one call.
+	encoded []byte
+	table   frame.Table
+	props   frame.Properties
+	vectors [][]byte
+
+	closeTimeout time.Duration
+	drained      func() // set once the broker is shutting down
+}
+
+// worklist holds each session at most once.
+type worklist struct {
+	ring.FIFO[*Session]
+	bit uint8 // in Session.listed
+}
+
+func (w *worklist) add(s *Session) {
+	if s.listed&w.bit == 0 {
+		s.listed |= w.bit
+		w.Push(s)
+	}
+}
+
+func (w *worklist) next() *Session {
+	s := w.Pop()
+	s.listed &^= w.bit
+	return s
+}
+
+// NewHost returns the host of the sessions that share a core with the shard.
+func NewHost(s *shard.Shard, config *Config) *Host {
+	h := &Host{config: config, shard: s, closeTimeout: closeTimeout, sessions: make(map[*Session]struct{})}
+	h.reading.bit, h.advancing.bit, h.writing.bit = 1, 2, 4
+	return h
+}
+
+// Read fires timers and reads from the sockets that are ready. It reports whether any had input.
+func (h *Host) Read() (worked bool) {
+	h.now = h.config.Clock.Now()
+	h.wheel.Advance(h.now, timersPerRound)
+	total := 0
+	for n := h.reading.Len(); n > 0 && total < bytesPerRound/2; n-- {
+		total += h.reading.next().read()
+	}
+	return total > 0
+}
+
+// Advance lets sessions act on what the shard has brought them. It reports whether any had to.
+func (h *Host) Advance() (worked bool) {
+	worked = h.advancing.Len() > 0
+	for n := h.advancing.Len(); n > 0; n-- {
+		h.advancing.next().advance()
+	}
+	return worked
+}
+
+// Write writes to each socket that has output. It reports whether any had.
+func (h *Host) Write() (worked bool) {
+	worked = h.writing.Len() > 0
+	for n := h.writing.Len(); n > 0; n-- {
+		h.writing.next().write()
+	}
+	return worked
+}
+
+// Pending reports whether any session has work that no socket or timer will announce.
+func (h *Host) Pending() bool { return h.reading.Len()+h.advancing.Len()+h.writing.Len() > 0 }
+
+// UntilTimer returns how long it is until a timer needs Read.
+func (h *Host) UntilTimer() time.Duration { return h.wheel.Next() - h.config.Clock.Now() }
+
+// Lent returns the bytes of this core's buffers and bodies that are in use, less its idle slab.
+func (h *Host) Lent() int {
+	lent := h.shard.Buffers.Lent() + h.bodies.Lent()
+	if h.slab != nil && h.slab.readers == 0 {
+		lent -= slabSize
+	}
+	return lent
+}
+
+// Shutdown closes every connection with 320, gives each peer some time to answer, and calls drained
+// once all have gone.
+func (h *Host) Shutdown(grace time.Duration, drained func()) {
+	h.now, h.drained, h.closeTimeout = h.config.Clock.Now(), drained, grace
+	for s := range h.sessions {
+		s.fail(frame.Errorf(frame.ConnectionForced, "broker forced connection closure with reason 'shutdown'"), 0)
+		if s.phase == ended {
+			h.wheel.Set(&s.deadline, h.now+grace)
+		}
+	}
+	h.checkDrained()
+}
+
+func (h *Host) forget(s *Session) {
+	delete(h.sessions, s)
+	h.checkDrained()
+}
+
+func (h *Host) checkDrained() {
+	if h.drained != nil && len(h.sessions) == 0 {
+		h.drained()
+		h.drained = nil
+	}
+}

@@ -1,0 +1,117 @@
+package session
+
+import (
+	"bytes"
+
+	"github.com/warrenmq/warren/frame"
+	"github.com/warrenmq/warren/frame/message"
+	"github.com/warrenmq/warren/shard/queue"
+	"github.com/warrenmq/warren/topology"
+)
+
+// A body is copied into each of its queues unless that would come to more than maxInlineBody
+// in all; then they share it. One of up to minSharedBody is cheaper to copy than to count.
+const (
+	maxInlineBody = 4 << 10
+	minSharedBody = 256
+)
+
+// publication is a publish on its way through the session. It borrows all that it refers to.
+type publication struct {
+	message.Parts
+	flags frame.PublishFlags
+	body  []byte
+	large *message.Body // holds body, if not nil
+	// frames, if not nil, is the part of the slab that ends with body, which may be overwritten.
+	frames []byte
+}
+
+func (ch *channel) takesPublish() bool {
+	return !ch.busy && ch.state == channelOpen && ch.content.expects == 0 && ch.session.phase == running
+}
+
+func (ch *channel) publishWhole(whole *frame.Published) {
+	var p publication
+	p.Route, p.Properties, p.BodySize = whole.Route, whole.Properties, whole.BodySize
+	p.flags, p.frames, p.body = whole.Flags, whole.Frames, whole.Frames[len(whole.Frames)-whole.BodySize:]
+	ch.failOn(ch.publish(&p), frame.IDBasicPublish)
+}
+
+func (ch *channel) publish(p *publication) *frame.Error {
+	s := ch.session
+	var invalid *frame.Error
+	if string(p.Properties) != frame.NoProperties {
+		if invalid = ch.checkProperties(p); invalid != nil && invalid.Code == frame.FrameError {
+			return invalid
+		}
+	}
+	routing := s.host.shard.Router.Route(s.vhost.Snapshot(), &p.Parts)
+	switch {
+	case p.flags&frame.Immediate != 0:
+		return frame.Errorf(frame.NotImplemented, "immediate=true")
+	case routing.Missing:
+		return s.vhost.ExchangeResource(string(p.Route.Exchange())).NotFound()
+	case routing.Internal:
+		return frame.Errorf(frame.AccessRefused, "cannot publish to internal %s", s.vhost.ExchangeResource(string(p.Route.Exchange())))
+	case invalid != nil:
+		return invalid
+	}
+	queues := routing.Queues
+	if p.large == nil && p.BodySize > minSharedBody && p.BodySize*max(1, len(queues)) > maxInlineBody {
+		p.large = s.host.bodies.Append(nil, p.body, p.BodySize)
+		defer p.large.Release()
+	}
+	if ch.tx != nil {
+		return ch.postpone(p, queues)
+	}
+	ch.forward(p, queues, ch.nextToken())
+	return nil
+}
+
+// checkProperties validates a message's properties and brings them into the form that is delivered.
+func (ch *channel) checkProperties(p *publication) *frame.Error {
+	s, size := ch.session, len(p.Properties)
+	if err := s.host.inspector.Inspect(&p.Parts); err != nil {
+		return err
+	}
+	if err := ch.rewriteReplyTo(p); err != nil {
+		return err
+	}
+	if len(p.Properties) > size || p.BCC != nil {
+		p.frames = nil // the record no longer fits where its frames were
+	}
+	if user := p.Properties.Get(frame.UserID); user != nil && string(user) != s.user {
+		return frame.Errorf(frame.PreconditionFailed, "user_id property set to '%s' but authenticated user was '%s'", user, s.user)
+	}
+	return nil
+}
+
+// forward sends a message to its queues, or back to its publisher.
+func (ch *channel) forward(p *publication, queues []*topology.Queue, token uint64) {
+	sender := ch.session.sender
+	switch {
+	case len(queues) == 0:
+		if p.flags&frame.Mandatory != 0 && !isReplyRoute(p.Route) {
+			ch.writeReturn(p)
+		}
+	case p.frames != nil && p.large == nil:
+		sender.Publish(queues, queue.Arrival{Message: message.Message{Record: p.Wrap(p.frames)}, Token: token})
+	default:
+		sender.PublishParts(queues, &p.Parts, p.body, p.large, token)
+	}
+}
+
+func (ch *channel) writeReturn(p *publication) {
+	out, body := &ch.session.out, p.body
+	if p.large != nil {
+		body = nil
+	}
+	b := frame.AppendReturn(out.reserve(inlineSize(len(p.Route)+len(p.Properties)+len(body))), ch.id, p.Route)
+	ch.writeContent(b, p.Properties, body, p.large)
+}
+
+// isReplyRoute reports whether a message is a direct reply, which is not returned when its caller has gone.
+func isReplyRoute(route frame.Route) bool {
+	suffix, ok := bytes.CutPrefix(route.Key(), []byte(replyToQueue+"."))
+	return ok && len(suffix) == randomNameSize && len(route.Exchange()) == 0
+}

@@ -1,0 +1,215 @@
+package session
+
+import (
+	"net/netip"
+
+	"github.com/warrenmq/warren/frame"
+	"github.com/warrenmq/warren/ring"
+	"github.com/warrenmq/warren/shard"
+	"github.com/warrenmq/warren/shard/queue"
+	"github.com/warrenmq/warren/timerwheel"
+	"github.com/warrenmq/warren/topology"
+)
+
+// What one connection may make the broker hold.
+const (
+	// maxParked is the frames that wait behind unanswered methods before the socket is no longer read.
+	maxParked = 1 << 20
+	// deliveryBacklog is the unwritten output at which deliveries wait in their queues.
+	deliveryBacklog = 512 << 10
+	// maxBacklog is the unwritten output at which the socket is no longer read. It is far above
+	// deliveryBacklog, so that a client that writes without reading meanwhile does not deadlock.
+	maxBacklog = 32 << 20
+	// maxHeld is the bytes of half-received and uncommitted messages past which the connection is closed.
+	maxHeld = 512 << 20
+)
+
+// Socket is a non-blocking connection. Read and Write return 0 when the kernel is not ready.
+type Socket interface {
+	Readable() bool
+	Writable() bool
+	Read([]byte) (int, error)
+	Write([][]byte) (int, error)
+	CloseWrite()
+	Close()
+}
+
+type phase uint8
+
+const (
+	awaitingHeader phase = iota
+	awaitingStartOk
+	awaitingTuneOk
+	awaitingOpen
+	running
+	// ending takes no more frames, and finishes with those it has and then with its channels.
+	ending
+	// ended has given everything back, and waits for the peer to go.
+	ended
+	closed
+)
+
+// Session is one connection.
+type Session struct {
+	host   *Host
+	socket Socket
+	peer   netip.AddrPort
+	id     uint64
+	phase  phase
+	listed uint8 // the worklists that it is on
+
+	user         string
+	vhost        *topology.Vhost
+	capabilities frame.Table
+	channelMax   int
+	frameMax     int
+
+	carry    []byte // the start of a frame whose end has not been read
+	out      output
+	sender   *shard.Sender
+	marks    ring.FIFO[mark]
+	waiting  ring.FIFO[waitingDelivery]
+	channels map[uint16]*channel
+	latest   *channel // saves the lookup while frames keep to one channel
+
+	confirming   []*channel // those with publishes that no mark covers yet
+	exclusive    []*topology.Queue
+	busyChannels int
+	parkedBytes  int
+	heldBytes    int
+
+	closing
+	heartbeat
+	deadline timerwheel.Timer // of the handshake, then of the close
+}
+
+// mark is something to do once a flight has landed: release a slab, confirm, or go on with a method.
+type mark struct {
+	flight uint64
+
+	slab *slab
+
+	confirms *channel
+	upTo     uint64
+
+	then func()
+}
+
+// Open starts a session. Its Ready must be called whenever the socket may have become ready.
+func (h *Host) Open(socket Socket, peer netip.AddrPort) *Session {
+	s := &Session{host: h, socket: socket, peer: peer, id: h.config.Topology.NewID(), frameMax: handshakeFrameMax}
+	s.out.buffers = &h.shard.Buffers
+	s.sender = h.shard.NewSender(s.landed)
+	s.deadline.Fire = s.timeOut
+	h.wheel.Set(&s.deadline, h.config.Clock.Now()+h.config.HandshakeTimeout)
+	h.sessions[s] = struct{}{}
+	s.Ready()
+	return s
+}
+
+// Ready puts the session on the lists for whatever it can do with its socket now.
+func (s *Session) Ready() {
+	if s.wantsInput() && s.socket.Readable() {
+		s.host.reading.add(s)
+	}
+	if s.phase != closed && s.out.size() > 0 && s.socket.Writable() {
+		s.host.writing.add(s)
+	}
+}
+
+func (s *Session) wantsInput() bool {
+	return s.phase != closed && !s.peerGone && !s.throttled() && s.out.size() < maxBacklog
+}
+
+// throttled reports whether the broker, and not the peer, is why the socket is not read.
+func (s *Session) throttled() bool { return s.sender.Full() || s.parkedBytes >= maxParked }
+
+// read handles one read's worth of input and returns its size.
+func (s *Session) read() int {
+	if !s.wantsInput() {
+		return 0
+	}
+	room := s.host.room()
+	n, err := s.socket.Read(room)
+	if err != nil {
+		s.lose(err)
+	} else if n > 0 {
+		s.heard = true
+		slab := s.host.claim(n)
+		s.feed(room[:n])
+		s.marks.Push(mark{flight: s.sender.Flight(), slab: slab})
+	}
+	s.send()
+	return n
+}
+
+// advance acts on deliveries and landed flights.
+func (s *Session) advance() {
+	s.deliver()
+	for s.markDue() {
+		switch m := s.marks.Pop(); {
+		case m.slab != nil:
+			s.host.release(m.slab)
+		case m.confirms != nil:
+			m.confirms.confirm(m.upTo)
+		default:
+			m.then()
+		}
+	}
+	s.windDown()
+	s.send()
+}
+
+func (s *Session) markDue() bool {
+	return s.marks.Len() > 0 && s.marks.At(0).flight <= s.sender.Landed()
+}
+
+// send ends a turn: it sends what the turn has gathered, and books the next.
+func (s *Session) send() {
+	s.markConfirms()
+	s.sender.Send()
+	if s.markDue() {
+		s.host.advancing.add(s)
+	}
+	s.Ready()
+}
+
+// after has f called once the shards have applied everything so far.
+func (s *Session) after(f func()) {
+	s.markConfirms()
+	s.marks.Push(mark{flight: s.sender.Flight(), then: f})
+}
+
+func (s *Session) landed(refusals []queue.Refusal) {
+	for _, r := range refusals {
+		id, number := splitToken(r.Token)
+		ch := s.channels[id]
+		ch.refused = append(ch.refused, number)
+	}
+	s.host.advancing.add(s)
+}
+
+// write writes once.
+func (s *Session) write() {
+	if s.phase == closed {
+		return
+	}
+	s.host.vectors = s.out.pending(s.host.vectors[:0])
+	n, err := s.socket.Write(s.host.vectors)
+	if err != nil {
+		// What the peer sent before it went still counts, so the end is left to the reads.
+		s.mute, n = true, s.out.size()
+	}
+	s.out.discard(n)
+	s.spoke = true
+	if s.canDeliver() || s.phase == ended {
+		s.host.advancing.add(s)
+	}
+	s.Ready()
+}
+
+// reply queues a method for the peer.
+func (s *Session) reply(channel uint16, m frame.Method) {
+	s.host.encoded = frame.AppendMethod(s.host.encoded[:0], channel, m)
+	s.out.write(s.host.encoded)
+}

@@ -1,0 +1,129 @@
+package session
+
+import (
+	"github.com/warrenmq/warren/frame"
+	"github.com/warrenmq/warren/frame/message"
+	"github.com/warrenmq/warren/shard/queue"
+	"github.com/warrenmq/warren/topology"
+)
+
+// txOverhead is about what a transaction spends on a message or a queue of one, beside the bytes.
+const txOverhead = 32
+
+// keptTxBytes is the size past which a finished transaction's buffers are not kept for the next.
+const keptTxBytes = 1 << 20
+
+// transaction is the publishes and acknowledgements that wait for a commit. Messages are routed when
+// they come. As in RabbitMQ, a commit is not atomic across queues.
+type transaction struct {
+	publishes   []txPublish
+	records     []byte
+	queues      []*topology.Queue
+	settlements []txSettlement
+	bytes       int
+
+	committed func()
+}
+
+type txPublish struct {
+	recordEnd, queuesEnd int
+	flags                frame.PublishFlags
+	large                *message.Body
+}
+
+type txSettlement struct {
+	firstTag uint64 // of its run
+	mask     queue.Mask
+	outcome  queue.Outcome
+}
+
+func errNotTransactional() *frame.Error {
+	return frame.Errorf(frame.PreconditionFailed, "channel is not transactional")
+}
+
+func (ch *channel) txSelect() *frame.Error {
+	if ch.selected {
+		return frame.Errorf(frame.PreconditionFailed, "cannot switch from confirm to tx mode")
+	}
+	if ch.tx == nil {
+		ch.tx = &transaction{committed: ch.answerCommit}
+	}
+	ch.reply(&frame.TxSelectOk{})
+	return nil
+}
+
+func (ch *channel) postpone(p *publication, queues []*topology.Queue) *frame.Error {
+	tx := ch.tx
+	p.large.Retain()
+	tx.records, tx.queues = p.Append(tx.records, p.body, p.large), append(tx.queues, queues...)
+	tx.publishes = append(tx.publishes, txPublish{len(tx.records), len(tx.queues), p.flags, p.large})
+	size := len(p.Route) + len(p.Properties) + len(p.BCC) + p.BodySize + txOverhead*(1+len(queues))
+	tx.bytes += size
+	return ch.session.hold(size)
+}
+
+func (ch *channel) txCommit() *frame.Error {
+	tx := ch.tx
+	if tx == nil {
+		return errNotTransactional()
+	}
+	var previous txPublish
+	for _, next := range tx.publishes {
+		m := message.Message{Record: tx.records[previous.recordEnd:next.recordEnd], Large: next.large}
+		p := publication{Parts: m.Record.Parts(), flags: next.flags, body: m.Body(), large: m.Large}
+		ch.forward(&p, tx.queues[previous.queuesEnd:next.queuesEnd], ch.token(1))
+		previous = next
+	}
+	for _, s := range tx.settlements {
+		run := ch.unacked.find(s.firstTag)
+		run.pending &^= s.mask
+		ch.settle(run, s.mask, s.outcome)
+	}
+	ch.endTransaction()
+	ch.tidyUnacked()
+	ch.await(tx.committed)
+	return nil
+}
+
+func (ch *channel) answerCommit() {
+	if len(ch.refused) > 0 {
+		ch.fail(frame.Errorf(frame.PreconditionFailed, "partial tx completion"), frame.IDTxCommit)
+	} else {
+		ch.reply(&frame.TxCommitOk{})
+	}
+}
+
+func (ch *channel) txRollback() *frame.Error {
+	if ch.tx == nil {
+		return errNotTransactional()
+	}
+	ch.abandonTransaction()
+	ch.reply(&frame.TxRollbackOk{})
+	return nil
+}
+
+// abandonTransaction drops the publishes, and leaves the messages unacknowledged again.
+func (ch *channel) abandonTransaction() {
+	if ch.tx == nil {
+		return
+	}
+	for _, s := range ch.tx.settlements {
+		run := ch.unacked.find(s.firstTag)
+		run.open, run.pending = run.open|s.mask, run.pending&^s.mask
+	}
+	ch.endTransaction()
+}
+
+func (ch *channel) endTransaction() {
+	tx := ch.tx
+	for _, p := range tx.publishes {
+		p.large.Release()
+	}
+	ch.session.heldBytes -= tx.bytes
+	if tx.bytes > keptTxBytes {
+		*tx = transaction{committed: tx.committed}
+	}
+	clear(tx.publishes)
+	clear(tx.queues)
+	*tx = transaction{tx.publishes[:0], tx.records[:0], tx.queues[:0], tx.settlements[:0], 0, tx.committed}
+}

@@ -1,0 +1,104 @@
+package shard
+
+import "github.com/warrenmq/warren/shard/queue"
+
+// maxDeliveryCost keeps a Delivery small enough to be framed in one go.
+const maxDeliveryCost = 64 << 10
+
+// Receiver is a consumer's session.
+type Receiver interface {
+	// Receive takes over a delivery, and must Finish it in time. It is called from Run.
+	Receive(*Delivery)
+}
+
+// Consumer joins a queue's consumer to its receiver on any core.
+type Consumer struct {
+	queue.Consumer
+
+	receiver Receiver
+	home     int    // the receiver's core
+	shard    *Shard // the queue's
+	open     *Delivery
+}
+
+// NewConsumer returns a consumer for a queue on the given shard and a receiver on this core.
+func (s *Shard) NewConsumer(shard int, settings queue.Consumer, receiver Receiver) *Consumer {
+	c := &Consumer{Consumer: settings, receiver: receiver, home: s.Index, shard: s.peers[shard]}
+	c.Outlet = (*outlet)(c)
+	return c
+}
+
+// Delivery is news for one consumer. It makes a round trip, and its return gives back its credit.
+type Delivery struct {
+	// Handouts that are still here at Finish count as acknowledged if the consumer is auto-ack.
+	Handouts []queue.Handout
+	// Cost is about the number of bytes that the messages take on the wire.
+	Cost int
+	// Starved and Cancelled happened after the handouts; see queue.Outlet.
+	Starved, Cancelled bool
+
+	consumer *Consumer
+	finished bool
+}
+
+// Finish sends the delivery back from the receiver's core, once its messages have been copied.
+func (d *Delivery) Finish(from *Shard) {
+	d.finished = true
+	from.send(d.consumer.shard.Index, d)
+}
+
+func (d *Delivery) arrive(at *Shard) {
+	c := d.consumer
+	if !d.finished {
+		c.receiver.Receive(d)
+		return
+	}
+	if c.AutoAck {
+		for _, h := range d.Handouts {
+			h.Settle(&c.Consumer, queue.Ack)
+		}
+	}
+	c.Refund(d.Cost)
+	*d = Delivery{Handouts: emptied(d.Handouts)}
+	at.deliveries.Put(d)
+}
+
+// dispatch serves consumers and sends them what they got.
+func (s *Shard) dispatch() {
+	s.host.Dispatch()
+	for _, c := range s.delivering {
+		s.send(c.home, c.open)
+		c.open = nil
+	}
+	s.delivering = emptied(s.delivering)
+}
+
+// outlet is a Consumer as its queue sees it.
+type outlet Consumer
+
+func (o *outlet) delivery() *Delivery {
+	switch c := (*Consumer)(o); {
+	case o.open == nil:
+		o.shard.delivering = append(o.shard.delivering, c)
+	case o.open.Cost >= maxDeliveryCost:
+		o.shard.send(o.home, o.open)
+	default:
+		return o.open
+	}
+	o.open = o.shard.deliveries.Get()
+	o.open.consumer = (*Consumer)(o)
+	return o.open
+}
+
+func (o *outlet) Deliver(h queue.Handout, cost int) {
+	d := o.delivery()
+	d.Cost += cost
+	if n := len(d.Handouts); n > 0 && d.Handouts[n-1].Extend(h.Run) {
+		d.Handouts[n-1].Redelivered |= h.Redelivered
+	} else {
+		d.Handouts = append(d.Handouts, h)
+	}
+}
+
+func (o *outlet) Starved()   { o.delivery().Starved = true }
+func (o *outlet) Cancelled() { o.delivery().Cancelled = true }

@@ -1,0 +1,158 @@
+package shard
+
+import (
+	"slices"
+
+	"github.com/warrenmq/warren/frame/message"
+	"github.com/warrenmq/warren/ring"
+	"github.com/warrenmq/warren/shard/queue"
+	"github.com/warrenmq/warren/topology"
+)
+
+// window is the bytes of messages that one sender may have on their way to queues. It is what
+// bounds the rings, which refuse nothing.
+const window = 1 << 20
+
+// Sender gathers operations into a batch for each shard, and sends them together as a flight.
+// Each shard applies a sender's operations in order. Flights are numbered from 1 and land in
+// order, each once all its batches have been applied.
+type Sender struct {
+	home   *Shard
+	landed func([]queue.Refusal)
+
+	open      []*batch
+	openBytes int
+	// Publishes to the same queues share one op: route is where the latest went, and routed its batches.
+	route  []*topology.Queue
+	routed []*batch
+
+	flights  ring.FIFO[*flight]
+	sent     uint64
+	inFlight int
+}
+
+type flight struct {
+	sender  *Sender
+	batches []*batch // recycled together, since one may read records from another
+	away    int
+	bytes   int
+}
+
+// NewSender returns a sender for this core. landed is called from Run for each flight, with
+// the publishes in it that queues refused.
+func (s *Shard) NewSender(landed func([]queue.Refusal)) *Sender {
+	return &Sender{home: s, landed: landed}
+}
+
+// Publish puts a message in some queues. Its record must stay as it is until the flight lands.
+func (s *Sender) Publish(queues []*topology.Queue, a queue.Arrival) {
+	if !slices.Equal(queues, s.route) {
+		s.startRoute(queues)
+	}
+	s.openBytes += a.Size()
+	for _, b := range s.routed {
+		a.Large.Retain()
+		b.arrivals = append(b.arrivals, a)
+	}
+}
+
+// PublishParts is Publish for a message whose record is yet to be built. It borrows nothing.
+// The body is in large if that is not nil.
+func (s *Sender) PublishParts(queues []*topology.Queue, parts *message.Parts, body []byte, large *message.Body, token uint64) {
+	b := s.batchFor(queues[0].Shard)
+	start := len(b.copies)
+	b.copies = parts.Append(b.copies, body, large)
+	s.Publish(queues, queue.Arrival{Message: message.Message{Record: b.copies[start:], Large: large}, Token: token})
+}
+
+func (s *Sender) startRoute(queues []*topology.Queue) {
+	s.route, s.routed = append(s.route[:0], queues...), s.routed[:0]
+	for _, q := range queues {
+		b := s.batchFor(q.Shard)
+		if !slices.Contains(s.routed, b) {
+			b.add(op{})
+			s.routed = append(s.routed, b)
+		}
+		b.queues = append(b.queues, q)
+	}
+}
+
+// Settle ends the delivery of a run from a shard to a consumer, or to a get if that is nil.
+func (s *Sender) Settle(shard int, run queue.Run, consumer *queue.Consumer, outcome queue.Outcome) {
+	b := s.batchFor(shard)
+	if n := len(b.ops); n > 0 {
+		if last := &b.ops[n-1]; last.consumer == consumer && last.outcome == outcome && last.run.Extend(run) {
+			return
+		}
+	}
+	s.route = s.route[:0]
+	b.add(op{run: run, consumer: consumer, outcome: outcome})
+}
+
+// Call runs f on a shard. What f writes may be read once the flight has landed.
+func (s *Sender) Call(shard int, f func(*Shard)) {
+	s.route = s.route[:0]
+	s.batchFor(shard).add(op{call: f})
+}
+
+func (s *Sender) batchFor(shard int) *batch {
+	for _, b := range s.open {
+		if b.to == shard {
+			return b
+		}
+	}
+	b := s.home.batches.Get()
+	b.home, b.to = s.home.Index, shard
+	s.open = append(s.open, b)
+	return b
+}
+
+// Send sends what has been gathered, if anything. Other cores see it after the shard's next Flush.
+func (s *Sender) Send() {
+	if len(s.open) == 0 {
+		return
+	}
+	f := s.home.flights.Get()
+	f.sender, f.away, f.bytes, f.batches = s, len(s.open), s.openBytes, append(f.batches, s.open...)
+	for _, b := range s.open {
+		b.flight = f
+		s.home.send(b.to, b)
+	}
+	s.flights.Push(f)
+	s.sent++
+	s.inFlight += s.openBytes
+	s.open, s.openBytes, s.route, s.routed = emptied(s.open), 0, emptied(s.route), emptied(s.routed)
+}
+
+// Flight returns the number of the flight with whose landing everything so far will have been applied.
+func (s *Sender) Flight() uint64 {
+	if len(s.open) > 0 {
+		return s.sent + 1
+	}
+	return s.sent
+}
+
+// Landed returns the number of the last flight that has landed.
+func (s *Sender) Landed() uint64 { return s.sent - uint64(s.flights.Len()) }
+
+// Full reports whether the window is used up, so that the caller should wait for a landing.
+func (s *Sender) Full() bool { return s.inFlight+s.openBytes >= window }
+
+// returned notes that one of a flight's batches is back.
+func (s *Sender) returned(f *flight) {
+	f.away--
+	for s.flights.Len() > 0 && (*s.flights.At(0)).away == 0 {
+		f := s.flights.Pop()
+		s.inFlight -= f.bytes
+		first := f.batches[0]
+		for _, b := range f.batches[1:] {
+			first.refusals = append(first.refusals, b.refusals...)
+		}
+		s.landed(first.refusals)
+		for _, b := range f.batches {
+			s.home.recycle(b)
+		}
+		*f = flight{batches: emptied(f.batches)}
+		s.home.flights.Put(f)
+	}
+}

@@ -1,0 +1,125 @@
+// Package warren runs an AMQP 0-9-1 broker, compatible with RabbitMQ, inside a Go program or test.
+//
+//	broker, err := warren.Start(warren.Options{})
+//	if err != nil { ... }
+//	defer broker.Close()
+//	conn, err := amqp.Dial(broker.URL())
+//
+// It is the same broker as `warren serve`, and changes nothing process-wide.
+package warren
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"sync"
+
+	"github.com/warrenmq/warren/admin"
+	"github.com/warrenmq/warren/netpoll"
+	"github.com/warrenmq/warren/topology"
+)
+
+// Version is Warren's own version. Clients see it in the server property "platform".
+const Version = "0.1.0"
+
+// Broker is a running broker.
+type Broker struct {
+	amqp, http *net.TCPListener
+	server     *http.Server
+	cores      *cores
+	listening  sync.WaitGroup
+	close      func() error
+}
+
+// Start starts a broker. It accepts connections by the time Start returns.
+func Start(options Options) (_ *Broker, err error) {
+	if options, err = options.withDefaults(); err != nil {
+		return nil, err
+	}
+	b := &Broker{}
+	b.close = sync.OnceValue(b.stop)
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, b.Close())
+		}
+	}()
+	if b.amqp, err = listen("AMQP", options.AMQP); err != nil {
+		return nil, err
+	}
+	if options.HTTP != "" {
+		if b.http, err = listen("HTTP", options.HTTP); err != nil {
+			return nil, err
+		}
+	}
+	definitions := topology.New()
+	if b.cores, err = startCores(&options, definitions); err != nil {
+		return nil, err
+	}
+	b.listening.Go(func() { netpoll.Accept(b.amqp, options.Logger, b.cores.adopt) })
+	if b.http != nil {
+		b.server = admin.NewServer(definitions, options.Logger)
+		b.listening.Go(func() {
+			if err := b.server.Serve(b.http); !errors.Is(err, http.ErrServerClosed) {
+				options.Logger.Error("the HTTP port has stopped", "error", err)
+			}
+		})
+	}
+	return b, nil
+}
+
+func listen(protocol, address string) (*net.TCPListener, error) {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen for %s: %w", protocol, err)
+	}
+	listener, err := net.ListenTCP("tcp", resolved)
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen for %s: %w", protocol, err)
+	}
+	return listener, nil
+}
+
+// URL returns the address at which a client on this machine can connect, with login and vhost.
+func (b *Broker) URL() string {
+	return localURL("amqp", b.amqp) + "/" + url.PathEscape(topology.DefaultVhost)
+}
+
+// HTTPURL is URL for the HTTP port. It is empty if there is none.
+func (b *Broker) HTTPURL() string {
+	if b.http == nil {
+		return ""
+	}
+	return localURL("http", b.http)
+}
+
+func localURL(scheme string, listener *net.TCPListener) string {
+	addr := *listener.Addr().(*net.TCPAddr)
+	if addr.IP.IsUnspecified() {
+		addr.IP = net.IPv4(127, 0, 0, 1)
+	}
+	u := url.URL{Scheme: scheme, User: url.UserPassword(topology.DefaultUser, topology.DefaultPassword), Host: addr.String()}
+	return u.String()
+}
+
+// Close closes every connection with 320 (CONNECTION_FORCED), and returns once the broker's
+// goroutines have ended and its descriptors are closed. It may be called more than once.
+func (b *Broker) Close() error { return b.close() }
+
+func (b *Broker) stop() error {
+	var errs []error
+	if b.server != nil {
+		errs = append(errs, b.server.Close())
+	} else if b.http != nil {
+		errs = append(errs, b.http.Close())
+	}
+	if b.amqp != nil {
+		errs = append(errs, b.amqp.Close())
+	}
+	b.listening.Wait()
+	if b.cores != nil {
+		errs = append(errs, b.cores.stop())
+	}
+	return errors.Join(errs...)
+}
