@@ -13,6 +13,7 @@ import (
 	"github.com/warrenmq/warren/netpoll/session"
 	"github.com/warrenmq/warren/pprof"
 	"github.com/warrenmq/warren/shard"
+	"github.com/warrenmq/warren/shard/store"
 	"github.com/warrenmq/warren/topology"
 )
 
@@ -26,16 +27,18 @@ const (
 type cores struct {
 	log     *slog.Logger
 	pollers []*netpoll.Poller
-	cores   []*core.Core // those that have been started
-	running sync.WaitGroup
-	turn    int // the core for the next connection
+	cores   []*core.Core
+	store   *store.Store
+	failed  chan struct{}
+	running sync.WaitGroup // the cores and their disk jobs
+	turn    int            // the core for the next connection
 }
 
-func startCores(options *Options, definitions *topology.Topology) (_ *cores, err error) {
-	c := &cores{log: options.Logger}
+func startCores(options *Options, fs store.FS, definitions *topology.Topology) (_ *cores, err error) {
+	c := &cores{log: options.Logger, failed: make(chan struct{})}
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, c.stop())
+			err = errors.Join(err, c.close())
 		}
 	}()
 	var processors []int
@@ -45,46 +48,72 @@ func startCores(options *Options, definitions *topology.Topology) (_ *cores, err
 		}
 	}
 	clock := shard.SystemClock()
-	shards := shard.Config{RingSize: ringSize, Clock: clock}
-	for range options.Shards {
+	config := shard.Config{RingSize: ringSize, Clock: clock, Memory: int(options.Memory), Log: options.Logger}
+	for i := range options.Shards {
 		poller, err := netpoll.Open()
 		if err != nil {
 			return nil, fmt.Errorf("cannot start a shard: %w", err)
 		}
-		c.pollers, shards.Wake = append(c.pollers, poller), append(shards.Wake, poller.Wake)
+		c.pollers = append(c.pollers, poller)
+		config.Links = append(config.Links, shard.Link{Wake: poller.Wake, Disk: c.diskRunner(i)})
+	}
+	shards := shard.New(config)
+	storage := store.Options{MinFree: options.MinFreeDisk, Log: options.Logger, Failed: func(error) { close(c.failed) }}
+	if c.store, err = shard.Open(fs, storage, definitions, shards); err != nil {
+		return nil, err
 	}
 	sessions := &session.Config{
 		Topology: definitions, Clock: clock, Log: options.Logger, Version: Version,
 		HandshakeTimeout: options.HandshakeTimeout, AckTimeout: options.AckTimeout,
 	}
-	for _, s := range shard.New(shards) {
-		if err := c.start(core.New(s, sessions, c.pollers[s.Index].Wake), processors); err != nil {
-			return nil, fmt.Errorf("cannot pin shard %d: %w", s.Index, err)
-		}
+	for i, s := range shards {
+		c.cores = append(c.cores, core.New(s, sessions, c.pollers[i].Wake))
+	}
+	if err := c.start(processors); err != nil {
+		return nil, err
 	}
 	return c, nil
 }
 
-// start runs a core, on one of the processors if there are any.
-func (c *cores) start(next *core.Core, processors []int) error {
-	i := next.Shard.Index
-	run := func() {
-		defer c.running.Done()
-		pprof.LabelShard(i)
-		if err := c.pollers[i].Run(next); err != nil {
-			// Its queues could never be reached again.
-			panic(fmt.Errorf("shard %d: %w", i, err))
+// diskRunner gives each of a core's disk jobs a goroutine. The shard bounds their number.
+func (c *cores) diskRunner(i int) store.Runner {
+	return func(work, done func()) {
+		c.running.Go(func() {
+			work()
+			c.cores[i].Post(done)
+		})
+	}
+}
+
+// start runs the cores, each on one of the processors if there are any. Either all run or none does.
+func (c *cores) start(processors []int) (err error) {
+	decided := make(chan struct{})
+	defer close(decided)
+	for i := 0; i < len(c.cores) && err == nil; i++ {
+		run := func() {
+			defer c.running.Done()
+			if <-decided; err == nil {
+				c.run(i)
+			}
+		}
+		c.running.Add(1)
+		if processors == nil {
+			go run()
+		} else if pinErr := shard.GoPinned(processors[i%len(processors)], run); pinErr != nil {
+			c.running.Done()
+			err = fmt.Errorf("cannot pin shard %d: %w", i, pinErr)
 		}
 	}
-	c.running.Add(1)
-	if processors == nil {
-		go run()
-	} else if err := shard.GoPinned(processors[i%len(processors)], run); err != nil {
-		c.running.Done()
-		return err
+	return err
+}
+
+func (c *cores) run(i int) {
+	pprof.LabelShard(i)
+	c.pollers[i].Wake() // for whatever came due while the broker was down
+	if err := c.pollers[i].Run(c.cores[i]); err != nil {
+		// Its queues could never be reached again.
+		panic(fmt.Errorf("shard %d: %w", i, err))
 	}
-	c.cores = append(c.cores, next)
-	return nil
 }
 
 // adopt hands a new connection to the next core in turn.
@@ -103,19 +132,28 @@ func (c *cores) adopt(fd int, peer netip.AddrPort) {
 
 // stop ends the connections, and then the cores. No more may be adopted.
 func (c *cores) stop() error {
-	var connected sync.WaitGroup
-	for _, each := range c.cores {
-		connected.Add(1)
-		each.Post(func() { each.Sessions.Shutdown(shutdownGrace, connected.Done) })
+	for _, step := range core.StopSteps(shutdownGrace) {
+		var left sync.WaitGroup
+		for _, each := range c.cores {
+			left.Add(1)
+			each.Post(func() { step(each, left.Done) })
+		}
+		left.Wait()
 	}
-	connected.Wait()
 	for _, p := range c.pollers {
 		p.Stop()
 	}
+	return c.close()
+}
+
+func (c *cores) close() error {
 	c.running.Wait()
 	var errs []error
 	for _, p := range c.pollers {
 		errs = append(errs, p.Close())
+	}
+	if c.store != nil {
+		errs = append(errs, c.store.Close())
 	}
 	return errors.Join(errs...)
 }

@@ -7,10 +7,18 @@ import (
 	"log/slog"
 	"runtime"
 	"time"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
-// MaxShards is the most shards that a broker can have.
-const MaxShards = 256
+const (
+	// MaxShards is the most shards that a broker can have.
+	MaxShards = 256
+	// MinMemory is the least memory budget.
+	MinMemory = 1 << 20
+
+	defaultMemory = 256 << 20
+)
 
 // Options configure a broker. The zero value is one on a free loopback port that logs nothing.
 type Options struct {
@@ -18,6 +26,15 @@ type Options struct {
 	AMQP string
 	// HTTP is the address of the HTTP port. If it is empty, there is none.
 	HTTP string
+	// DataDir is the directory for definitions and messages, made if need be. If it is empty, the
+	// broker uses a temporary one, which is never synced and which Close removes.
+	DataDir string
+	// Memory is the bytes that messages may take before queues page to disk. The default is
+	// 256 MiB, or a quarter of the container's memory if that is less.
+	Memory int64
+	// MinFreeDisk is the free bytes below which publishers are blocked. The default is
+	// 256 MiB, or a quarter of the disk if that is less.
+	MinFreeDisk int64
 	// Shards is the number of cores to spread queues and connections over. The default is
 	// half of GOMAXPROCS, which leaves the rest to the program around the broker.
 	Shards int
@@ -38,6 +55,18 @@ func (o Options) withDefaults() (Options, error) {
 	}
 	if o.HandshakeTimeout < 0 || o.AckTimeout < 0 {
 		return o, errors.New("a timeout cannot be negative")
+	}
+	if o.Memory < 0 || o.Memory > 0 && o.Memory < MinMemory {
+		return o, fmt.Errorf("a memory budget of %d bytes is too small: the least is %d", o.Memory, MinMemory)
+	}
+	if o.MinFreeDisk < 0 {
+		return o, errors.New("the free disk limit cannot be negative")
+	}
+	if o.Memory == 0 {
+		o.Memory = defaultMemory
+		if limit, err := memlimit.FromCgroup(); err == nil {
+			o.Memory = max(MinMemory, int64(min(defaultMemory, limit/4)))
+		}
 	}
 	const century = 100 * 365 * 24 * time.Hour // as good as none, and safe to add to the time
 	o.AMQP = cmp.Or(o.AMQP, "127.0.0.1:0")

@@ -18,6 +18,7 @@ import (
 
 	"github.com/warrenmq/warren/admin"
 	"github.com/warrenmq/warren/netpoll"
+	"github.com/warrenmq/warren/shard/store"
 	"github.com/warrenmq/warren/topology"
 )
 
@@ -28,6 +29,7 @@ const Version = "0.1.0"
 type Broker struct {
 	amqp, http *net.TCPListener
 	server     *http.Server
+	dir        *store.Dir
 	cores      *cores
 	listening  sync.WaitGroup
 	close      func() error
@@ -53,8 +55,11 @@ func Start(options Options) (_ *Broker, err error) {
 			return nil, err
 		}
 	}
+	if b.dir, err = openDir(options.DataDir); err != nil {
+		return nil, err
+	}
 	definitions := topology.New()
-	if b.cores, err = startCores(&options, definitions); err != nil {
+	if b.cores, err = startCores(&options, b.dir, definitions); err != nil {
 		return nil, err
 	}
 	b.listening.Go(func() { netpoll.Accept(b.amqp, options.Logger, b.cores.adopt) })
@@ -67,6 +72,13 @@ func Start(options Options) (_ *Broker, err error) {
 		})
 	}
 	return b, nil
+}
+
+func openDir(path string) (*store.Dir, error) {
+	if path == "" {
+		return store.TempDir()
+	}
+	return store.OpenDir(path)
 }
 
 func listen(protocol, address string) (*net.TCPListener, error) {
@@ -103,8 +115,15 @@ func localURL(scheme string, listener *net.TCPListener) string {
 	return u.String()
 }
 
-// Close closes every connection with 320 (CONNECTION_FORCED), and returns once the broker's
-// goroutines have ended and its descriptors are closed. It may be called more than once.
+// DataDir returns the absolute path of the data directory.
+func (b *Broker) DataDir() string { return b.dir.Path("") }
+
+// Failed is closed if the broker can no longer write or sync its log. It then confirms nothing
+// persistent, and should be closed and started again. Close returns the cause.
+func (b *Broker) Failed() <-chan struct{} { return b.cores.failed }
+
+// Close closes every connection with 320 (CONNECTION_FORCED), and returns once all is synced, the
+// broker's goroutines have ended and its descriptors are closed. It may be called more than once.
 func (b *Broker) Close() error { return b.close() }
 
 func (b *Broker) stop() error {
@@ -120,6 +139,9 @@ func (b *Broker) stop() error {
 	b.listening.Wait()
 	if b.cores != nil {
 		errs = append(errs, b.cores.stop())
+	}
+	if b.dir != nil {
+		errs = append(errs, b.dir.Close())
 	}
 	return errors.Join(errs...)
 }

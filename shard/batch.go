@@ -1,12 +1,15 @@
 package shard
 
 import (
+	"slices"
+
 	"github.com/warrenmq/warren/shard/queue"
 	"github.com/warrenmq/warren/topology"
 )
 
 // batch is one sender's operations for one shard, in order. It makes a round trip: the shard
-// applies it and sends it back with the outcome, and it rests in its home core's free list.
+// applies it at once, holds it for as long as the disk needs, and sends it back with the outcome.
+// So holding a batch is both how a confirm waits for a sync and how a publisher is slowed.
 type batch struct {
 	home, to int
 	flight   *flight
@@ -16,7 +19,15 @@ type batch struct {
 	queues   []*topology.Queue
 	arrivals []queue.Arrival
 	copies   []byte // records that had nowhere else to stay
+	sync     bool   // asked for by the sender
+
+	// What it is held for.
+	ticket    uint64
+	congested []*queue.Queue
+	reads     int
+
 	refusals []queue.Refusal
+	err      error
 }
 
 // op is a call, a settlement or else a publish.
@@ -33,7 +44,7 @@ type op struct {
 
 // A batch that has grown past these is not kept for reuse.
 const (
-	keptArrivals = 16 << 10
+	keptArrivals = 32 << 10
 	keptCopies   = 2 << 20
 )
 
@@ -51,7 +62,7 @@ func (b *batch) arrive(at *Shard) {
 	for i := range len(b.ops) - 1 {
 		switch o, next := &b.ops[i], &b.ops[i+1]; {
 		case o.call != nil:
-			o.call(at)
+			at.call(b, o.call)
 		case o.run.Chunk != nil:
 			o.run.Settle(o.consumer, o.outcome)
 		default:
@@ -63,16 +74,63 @@ func (b *batch) arrive(at *Shard) {
 	}
 	// Deliveries go first, so that none can follow the answer to a cancel.
 	at.dispatch()
-	b.applied = true
-	at.send(b.home, b)
+	if b.applied = true; at.host.NeedsSync || b.sync {
+		at.host.NeedsSync, b.ticket = false, at.Disk.Sync()
+	}
+	if !at.sendBack(b) {
+		at.held = append(at.held, b)
+	}
 }
 
 func (b *batch) publish(at *Shard, queues []*topology.Queue, arrivals []queue.Arrival) {
 	for _, definition := range queues {
-		if q := at.Queue(definition); q != nil {
-			b.refusals = q.Publish(arrivals, b.refusals)
+		q := at.Queue(definition)
+		if q == nil {
+			continue
+		}
+		b.refusals = q.Publish(arrivals, b.refusals)
+		if n := len(b.congested); q.Congested() && (n == 0 || b.congested[n-1] != q) {
+			b.congested = append(b.congested, q)
 		}
 	}
+}
+
+// sendBack reports whether the batch had nothing more to wait for.
+func (s *Shard) sendBack(b *batch) bool {
+	if b.ticket > s.Disk.Flushed() {
+		if b.err = s.Disk.Err(); b.err == nil {
+			return false
+		}
+	}
+	if b.reads > 0 || slices.ContainsFunc(b.congested, (*queue.Queue).Congested) {
+		return false
+	}
+	s.send(b.home, b)
+	return true
+}
+
+func (s *Shard) call(b *batch, f func(*Shard)) {
+	s.calling, s.called = b, f
+	f(s)
+	s.calling, s.called = nil, nil
+}
+
+// AwaitHead is for a function that a Sender has had called. It reports whether the queue's next
+// message is only on disk. If so, and there is no error, the function is called again once the
+// message has been read, and its flight does not land before that.
+func (s *Shard) AwaitHead(q *queue.Queue) (onDisk bool, err error) {
+	if !q.HeadOnDisk() {
+		return false, nil
+	}
+	b, f := s.calling, s.called
+	err = q.ReadHead(func() {
+		b.reads--
+		s.call(b, f)
+	})
+	if err == nil {
+		b.reads++
+	}
+	return true, err
 }
 
 func (s *Shard) recycle(b *batch) {
@@ -81,7 +139,7 @@ func (s *Shard) recycle(b *batch) {
 	}
 	*b = batch{
 		ops: emptied(b.ops), queues: emptied(b.queues), arrivals: emptied(b.arrivals),
-		copies: b.copies[:0], refusals: emptied(b.refusals),
+		copies: b.copies[:0], congested: emptied(b.congested), refusals: emptied(b.refusals),
 	}
 	s.batches.Put(b)
 }

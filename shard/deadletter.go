@@ -9,10 +9,11 @@ import (
 	"github.com/warrenmq/warren/topology"
 )
 
-// deathsPerRun bounds a round's work on dead letters that go nowhere, and so use no window.
-const deathsPerRun = 256
+// deathsPerRun bounds the work of one Run on dead letters, of which each death has up to 64.
+const deathsPerRun = 32
 
 // deadLetters moves dead messages to their targets: it puts each there, then settles it here.
+// A flight lands after its sync, so a crash leaves a persistent message in one queue or in both.
 // Its window returns when letters arrive, not when they leave again, so cycles cannot deadlock.
 type deadLetters struct {
 	shard   *Shard
@@ -20,8 +21,9 @@ type deadLetters struct {
 	writer  dlx.Writer
 	targets []*topology.Queue
 
-	away  ring.FIFO[sentDeath]
-	count uint64 // of deaths sent; numbers them
+	away    ring.FIFO[sentDeath]
+	count   uint64 // of deaths sent; numbers them
+	stopped bool
 }
 
 type sentDeath struct {
@@ -32,7 +34,9 @@ type sentDeath struct {
 
 func (d *deadLetters) init(s *Shard) { d.shard, d.sender = s, s.NewSender(d.landed) }
 
-func (d *deadLetters) pending() bool { return d.shard.host.HasDeaths() && !d.sender.Full() }
+func (d *deadLetters) pending() bool {
+	return !d.stopped && d.shard.host.HasDeaths() && !d.sender.Full()
+}
 
 // send reports whether there was anything to do.
 func (d *deadLetters) send() bool {
@@ -67,10 +71,7 @@ func (d *deadLetters) publish(death *queue.Death, now int64) (routed bool) {
 	source := death.Chunk.Queue().Definition
 	facts := dlx.Death{Queue: source.Name, Reason: death.Reason, Time: now, Target: *source.Settings.DeadLetter}
 	snapshot := source.Vhost.Snapshot()
-	var token uint64
-	if source.Settings.AtLeastOnce {
-		token = d.count + 1
-	}
+	token := d.count + 1
 	for i := range death.Mask.All() {
 		m := death.Chunk.Message(i)
 		letter := d.writer.Write(m.Record, &facts)
@@ -83,25 +84,31 @@ func (d *deadLetters) publish(death *queue.Death, now int64) (routed bool) {
 		if len(d.targets) > 0 {
 			d.sender.PublishParts(d.targets, &letter.Parts, m.Body(), m.Large, token)
 			routed = true
+		} else if !source.Settings.AtLeastOnce {
+			death.Chunk.Queue().Lose("it leads to no queue, or only round in a cycle")
 		}
 	}
-	if token != 0 {
+	if source.Settings.AtLeastOnce {
 		death.Reached = append(death.Reached, d.targets...)
 	}
 	return routed
 }
 
-func (d *deadLetters) landed(refusals []queue.Refusal) {
+func (d *deadLetters) landed(refusals []queue.Refusal, err error) {
 	oldest := d.count - uint64(d.away.Len()) + 1
 	for _, r := range refusals {
 		death := d.away.At(int(r.Token - oldest))
 		death.Reached = slices.DeleteFunc(death.Reached, func(q *topology.Queue) bool { return q == r.Queue })
-		death.refused = true
+		if death.refused = true; !death.Chunk.Queue().Definition.Settings.AtLeastOnce {
+			death.Chunk.Queue().Lose("a queue that it leads to is full")
+		}
 	}
 	for d.away.Len() > 0 && d.away.At(0).flight <= d.sender.Landed() {
-		if death := d.away.Pop(); death.refused {
+		switch death := d.away.Pop(); {
+		case err != nil: // the target's log has failed, so the next start must find the message here
+		case death.refused:
 			death.Failed()
-		} else {
+		default:
 			death.Done()
 		}
 	}

@@ -30,8 +30,9 @@ func (s *Shard) NewConsumer(shard int, settings queue.Consumer, receiver Receive
 
 // Delivery is news for one consumer. It makes a round trip, and its return gives back its credit.
 type Delivery struct {
-	// Handouts that are still here at Finish count as acknowledged if the consumer is auto-ack.
 	Handouts []queue.Handout
+	// Unsent is set by a receiver that will put the messages back, even if the consumer is auto-ack.
+	Unsent bool
 	// Cost is about the number of bytes that the messages take on the wire.
 	Cost int
 	// Starved and Cancelled happened after the handouts; see queue.Outlet.
@@ -53,10 +54,12 @@ func (d *Delivery) arrive(at *Shard) {
 		c.receiver.Receive(d)
 		return
 	}
-	if c.AutoAck {
-		for _, h := range d.Handouts {
-			h.Settle(&c.Consumer, queue.Ack)
-		}
+	outcome := queue.Copied
+	if c.AutoAck && !d.Unsent {
+		outcome = queue.Ack
+	}
+	for _, h := range d.Handouts {
+		h.Settle(&c.Consumer, outcome)
 	}
 	c.Refund(d.Cost)
 	*d = Delivery{Handouts: emptied(d.Handouts)}

@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/warrenmq/warren/frame/message"
@@ -9,16 +10,22 @@ import (
 	"github.com/warrenmq/warren/topology"
 )
 
-// window is the bytes of messages that one sender may have on their way to queues. It is what
-// bounds the rings, which refuse nothing.
-const window = 1 << 20
+const (
+	// window is the bytes that one sender may have on their way to queues and to the disk.
+	// It is what bounds the rings, which refuse nothing.
+	window = 4 << 20
+	// coreWindow is the total past which a core's senders have one flight at a time each.
+	coreWindow = 16 << 20
+	// arrivalCost is about what a queue spends on a message beside its bytes.
+	arrivalCost = 32
+)
 
 // Sender gathers operations into a batch for each shard, and sends them together as a flight.
 // Each shard applies a sender's operations in order. Flights are numbered from 1 and land in
 // order, each once all its batches have been applied.
 type Sender struct {
 	home   *Shard
-	landed func([]queue.Refusal)
+	landed func([]queue.Refusal, error)
 
 	open      []*batch
 	openBytes int
@@ -38,9 +45,9 @@ type flight struct {
 	bytes   int
 }
 
-// NewSender returns a sender for this core. landed is called from Run for each flight, with
-// the publishes in it that queues refused.
-func (s *Shard) NewSender(landed func([]queue.Refusal)) *Sender {
+// NewSender returns a sender for this core. landed is called from Run for each flight, with the
+// publishes in it that queues refused, and with an error if it needed a sync that has failed.
+func (s *Shard) NewSender(landed func([]queue.Refusal, error)) *Sender {
 	return &Sender{home: s, landed: landed}
 }
 
@@ -49,7 +56,9 @@ func (s *Sender) Publish(queues []*topology.Queue, a queue.Arrival) {
 	if !slices.Equal(queues, s.route) {
 		s.startRoute(queues)
 	}
-	s.openBytes += a.Size()
+	if s.openBytes += (len(a.Record) + arrivalCost) * len(queues); a.Large != nil {
+		s.openBytes += a.Record.BodySize()
+	}
 	for _, b := range s.routed {
 		a.Large.Retain()
 		b.arrivals = append(b.arrivals, a)
@@ -95,6 +104,16 @@ func (s *Sender) Call(shard int, f func(*Shard)) {
 	s.batchFor(shard).add(op{call: f})
 }
 
+// Sync has the flight land only once the definitions, and all that it does on any shard, have been synced.
+func (s *Sender) Sync() {
+	if len(s.open) == 0 {
+		s.batchFor(s.home.Index)
+	}
+	for _, b := range s.open {
+		b.sync = true
+	}
+}
+
 func (s *Sender) batchFor(shard int) *batch {
 	for _, b := range s.open {
 		if b.to == shard {
@@ -121,6 +140,7 @@ func (s *Sender) Send() {
 	s.flights.Push(f)
 	s.sent++
 	s.inFlight += s.openBytes
+	s.home.inFlight += s.openBytes
 	s.open, s.openBytes, s.route, s.routed = emptied(s.open), 0, emptied(s.route), emptied(s.routed)
 }
 
@@ -136,7 +156,16 @@ func (s *Sender) Flight() uint64 {
 func (s *Sender) Landed() uint64 { return s.sent - uint64(s.flights.Len()) }
 
 // Full reports whether the window is used up, so that the caller should wait for a landing.
-func (s *Sender) Full() bool { return s.inFlight+s.openBytes >= window }
+func (s *Sender) Full() bool {
+	return s.inFlight+s.openBytes >= window || s.inFlight > 0 && s.home.Crowded()
+}
+
+// Overfull reports whether the caller should not even finish with the input that it has.
+// It takes a wide fanout to get there.
+func (s *Sender) Overfull() bool { return s.openBytes >= window }
+
+// Crowded reports whether this core's senders together have all that they should in flight.
+func (s *Shard) Crowded() bool { return s.inFlight >= coreWindow }
 
 // returned notes that one of a flight's batches is back.
 func (s *Sender) returned(f *flight) {
@@ -144,11 +173,12 @@ func (s *Sender) returned(f *flight) {
 	for s.flights.Len() > 0 && (*s.flights.At(0)).away == 0 {
 		f := s.flights.Pop()
 		s.inFlight -= f.bytes
+		s.home.inFlight -= f.bytes
 		first := f.batches[0]
 		for _, b := range f.batches[1:] {
-			first.refusals = append(first.refusals, b.refusals...)
+			first.refusals, first.err = append(first.refusals, b.refusals...), cmp.Or(first.err, b.err)
 		}
-		s.landed(first.refusals)
+		s.landed(first.refusals, first.err)
 		for _, b := range f.batches {
 			s.home.recycle(b)
 		}

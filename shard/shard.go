@@ -6,12 +6,17 @@
 package shard
 
 import (
+	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
+	"github.com/warrenmq/warren/frame/message"
 	"github.com/warrenmq/warren/ring"
 	"github.com/warrenmq/warren/shard/pool"
 	"github.com/warrenmq/warren/shard/queue"
+	"github.com/warrenmq/warren/shard/store"
+	"github.com/warrenmq/warren/timerwheel"
 	"github.com/warrenmq/warren/topology"
 )
 
@@ -25,20 +30,31 @@ type entry interface{ arrive(at *Shard) }
 type Shard struct {
 	Index   int
 	Buffers pool.Bytes
+	Bodies  message.Bodies
 	Router  topology.Router
+	Disk    *store.Disk
 
 	clock   Clock
 	peers   []*Shard
-	wake    func()
+	link    Link
 	in      []*ring.SPSC[entry] // by sender
-	out     []link              // by receiver
-	unsent  []*link             // those with entries that their receiver cannot see yet
+	out     []outbound          // by receiver
+	unsent  []*outbound         // those with entries that their receiver cannot see yet
 	arrived []entry
 
 	host   queue.Host
 	queues map[*topology.Queue]*queue.Queue
 	placed atomic.Int64 // how many queues were placed here and still exist
 
+	held     []*batch // applied, and waiting for the disk
+	diskNews bool     // a job has finished since they were looked at
+	tending  bool     // the queues have disk work left
+	calling  *batch
+	called   func(*Shard)
+
+	inFlight    int // the windows of all this core's senders
+	frozen      bool
+	awaited     func()
 	deadLetters deadLetters
 	delivering  []*Consumer // those with an open Delivery
 	batches     pool.Of[batch]
@@ -46,38 +62,48 @@ type Shard struct {
 	deliveries  pool.Of[Delivery]
 }
 
-type link struct {
+type outbound struct {
 	ring   *ring.SPSC[entry]
 	to     *Shard
 	unsent bool
 }
 
+// Link is how a shard reaches the world outside its rings.
+type Link struct {
+	// Wake has the shard Run soon. Any core may call it.
+	Wake func()
+	// Disk runs the shard's disk jobs.
+	Disk store.Runner
+}
+
 // Config describes a broker's shards.
 type Config struct {
-	// Wake has a function for each shard, which any core may call to have it Run soon.
-	Wake     []func()
+	// Links has one for each shard.
+	Links    []Link
 	RingSize int
 	// Clock gives the time by which messages and queues expire.
 	Clock Clock
+	// Memory is the budget for messages, which the shards share equally.
+	Memory int
+	Log    *slog.Logger
 }
 
-// New returns shards that are joined, each to each, by rings.
+// New returns shards that are joined, each to each, by rings. Open must follow.
 func New(config Config) []*Shard {
-	shards := make([]*Shard, len(config.Wake))
-	for i := range shards {
-		s := &Shard{
-			Index: i, clock: config.Clock, peers: shards, wake: config.Wake[i],
-			queues: make(map[*topology.Queue]*queue.Queue),
+	shards := make([]*Shard, len(config.Links))
+	for i, link := range config.Links {
+		s := &Shard{Index: i, link: link, clock: config.Clock, peers: shards, queues: make(map[*topology.Queue]*queue.Queue)}
+		s.host = queue.Host{
+			Buffers: &s.Buffers, Bodies: &s.Bodies, Log: config.Log, Budget: config.Memory / len(shards),
+			Abandoned: func(q *queue.Queue) { s.Delete(q) },
 		}
-		s.host.Buffers = &s.Buffers
-		s.host.Abandoned = func(q *queue.Queue) { s.Delete(q) }
 		s.deadLetters.init(s)
 		shards[i] = s
 	}
 	for _, from := range shards {
 		for _, to := range shards {
 			r := ring.NewSPSC[entry](config.RingSize)
-			from.out, to.in = append(from.out, link{ring: r, to: to}), append(to.in, r)
+			from.out, to.in = append(from.out, outbound{ring: r, to: to}), append(to.in, r)
 		}
 	}
 	return shards
@@ -91,16 +117,26 @@ func (s *Shard) Run() (worked bool) {
 	}
 	// After the rings, or a message could be stamped with a time before it was published.
 	s.host.Now = s.clock.Now()
-	worked = len(s.arrived) > 0 || s.host.Wheel.Next() <= s.host.Now
+	worked = len(s.arrived) > 0 || s.diskNews
 	for i, e := range s.arrived {
 		s.arrived[i] = nil
 		e.arrive(s)
 	}
 	s.arrived = s.arrived[:0]
-	s.host.Wheel.Advance(s.host.Now, timersPerRun)
-	worked = s.deadLetters.send() || worked
+	if !s.frozen && s.host.Wheel.Next() <= s.host.Now {
+		s.host.Wheel.Advance(s.host.Now, timersPerRun)
+		worked = true
+	}
 	s.dispatch()
+	worked = s.deadLetters.send() || worked
+	if s.diskNews {
+		s.diskNews, s.held = false, slices.DeleteFunc(s.held, s.sendBack)
+	}
+	s.tending = s.host.Tend()
 	s.Flush()
+	if s.awaited != nil {
+		s.awaited()
+	}
 	return worked
 }
 
@@ -111,11 +147,16 @@ func (s *Shard) Pending() bool {
 			return true
 		}
 	}
-	return len(s.unsent) > 0 || s.deadLetters.pending()
+	return len(s.unsent) > 0 || s.deadLetters.pending() || s.tending || s.Disk.Pending()
 }
 
 // UntilTimer returns how long the shard may sleep if nothing arrives.
-func (s *Shard) UntilTimer() time.Duration { return s.host.Wheel.Next() - s.clock.Now() }
+func (s *Shard) UntilTimer() time.Duration {
+	if s.frozen {
+		return timerwheel.Never
+	}
+	return s.host.Wheel.Next() - s.clock.Now()
+}
 
 func (s *Shard) send(to int, e entry) {
 	l := &s.out[to]
@@ -134,7 +175,7 @@ func (s *Shard) Flush() {
 			spilled = append(spilled, l)
 		}
 		if l.to != s {
-			l.to.wake()
+			l.to.link.Wake()
 		}
 	}
 	s.unsent = spilled
@@ -155,6 +196,8 @@ func (s *Shard) Queue(definition *topology.Queue) *queue.Queue {
 func (s *Shard) Delete(q *queue.Queue) int {
 	q.Definition.Remove()
 	delete(s.queues, q.Definition)
-	s.placed.Add(-1)
+	if s.placed.Add(-1); q.Definition.Durable {
+		s.Disk.Sync()
+	}
 	return q.Delete()
 }

@@ -28,9 +28,21 @@ type Binding struct {
 	Arguments   frame.Table
 
 	id      string
+	durable bool        // both ends are
 	queue   *Queue      // the destination, unless that is an exchange
 	headers headersRule // if the source's type is Headers
 	weight  float64     // if it is ConsistentHash
+}
+
+// QueueBinding returns the binding that a method describes.
+func QueueBinding(m *frame.QueueBind) Binding {
+	return Binding{Source: CleanName(m.Exchange), Destination: Destination{Name: CleanName(m.Queue)}, Key: m.RoutingKey, Arguments: m.Arguments}
+}
+
+// ExchangeBinding returns the binding that a method describes.
+func ExchangeBinding(m *frame.ExchangeBind) Binding {
+	to := Destination{Name: CleanName(m.Destination), Exchange: true}
+	return Binding{Source: CleanName(m.Source), Destination: to, Key: m.RoutingKey, Arguments: m.Arguments}
 }
 
 // bindingSet holds bindings by id.
@@ -54,7 +66,7 @@ func (v *Vhost) Bind(b Binding, connection uint64) *frame.Error {
 	if err := b.prepare(); err != nil {
 		return err
 	}
-	return v.change(func(s *Snapshot) *frame.Error {
+	return v.change(func(s *edit) *frame.Error {
 		source := s.exchanges.Get(b.Source)
 		if source == nil {
 			return v.ExchangeResource(b.Source).NotFound()
@@ -70,21 +82,25 @@ func (v *Vhost) Bind(b Binding, connection uint64) *frame.Error {
 			return v.ExchangeResource(b.Source).overLimit(MaxBindings, "bindings")
 		}
 		s.exchanges = s.exchanges.With(b.Source, source.withSet(b.Key, set.With(b.id, &b)))
-		to := b.Destination.id()
-		s.inbound = s.inbound.With(to, s.inbound.Get(to).With(b.id, &b))
-		s.bindings++
+		b.durable = b.durable && source.Durable
+		s.addInbound(&b)
 		return nil
 	})
 }
 
-func (v *Vhost) findDestination(s *Snapshot, b *Binding, connection uint64) (err *frame.Error) {
-	switch name := b.Destination.Name; {
-	case !b.Destination.Exchange:
-		b.queue, err = v.findQueue(s, name, connection)
-	case s.exchanges.Get(name) == nil:
-		err = v.ExchangeResource(name).NotFound()
+func (v *Vhost) findDestination(s *edit, b *Binding, connection uint64) (err *frame.Error) {
+	name := b.Destination.Name
+	if !b.Destination.Exchange {
+		b.queue, err = v.findQueue(&s.Snapshot, name, connection)
+		b.durable = err == nil && b.queue.Durable
+		return err
 	}
-	return err
+	x := s.exchanges.Get(name)
+	if x == nil {
+		return v.ExchangeResource(name).NotFound()
+	}
+	b.durable = x.Durable
+	return nil
 }
 
 func (b *Binding) compile(source ExchangeType) (err *frame.Error) {
@@ -103,11 +119,11 @@ func (v *Vhost) Unbind(b Binding, connection uint64) *frame.Error {
 	if err := b.prepare(); err != nil {
 		return err
 	}
-	return v.change(func(s *Snapshot) *frame.Error {
+	return v.change(func(s *edit) *frame.Error {
 		if err := v.findDestination(s, &b, connection); err != nil && err.Code != frame.NotFound {
 			return err
 		}
-		if s.inbound.Get(b.Destination.id()).Get(b.id) != nil && s.unbind(&b) {
+		if found := s.inbound.Get(b.Destination.id()).Get(b.id); found != nil && s.unbind(found) {
 			s.unbindAll(Destination{Name: b.Source, Exchange: true})
 		}
 		return nil
@@ -115,12 +131,12 @@ func (v *Vhost) Unbind(b Binding, connection uint64) *frame.Error {
 }
 
 // unbind removes a binding that exists, and reports whether its source was auto-deleted with it.
-func (s *Snapshot) unbind(b *Binding) (sourceGone bool) {
+func (s *edit) unbind(b *Binding) (sourceGone bool) {
 	s.removeInbound(b)
 	source := s.exchanges.Get(b.Source)
 	source = source.withSet(b.Key, source.byKey.Get(b.Key).Without(b.id))
 	if source.AutoDelete && source.byKey.Len() == 0 {
-		s.exchanges = s.exchanges.Without(b.Source)
+		s.removeExchange(source)
 		return true
 	}
 	s.exchanges = s.exchanges.With(b.Source, source)
@@ -129,7 +145,7 @@ func (s *Snapshot) unbind(b *Binding) (sourceGone bool) {
 
 // unbindAll removes the bindings to a destination that has gone, and so on
 // for every auto-delete exchange that goes with them.
-func (s *Snapshot) unbindAll(first Destination) {
+func (s *edit) unbindAll(first Destination) {
 	for gone := []Destination{first}; len(gone) > 0; gone = gone[1:] {
 		for b := range s.inbound.Get(gone[0].id()).Values() {
 			if s.unbind(b) {
@@ -137,12 +153,6 @@ func (s *Snapshot) unbindAll(first Destination) {
 			}
 		}
 	}
-}
-
-func (s *Snapshot) removeInbound(b *Binding) {
-	to := b.Destination.id()
-	s.inbound = putSet(s.inbound, to, s.inbound.Get(to).Without(b.id))
-	s.bindings--
 }
 
 // withSet returns a copy of x in which set holds the bindings of that key.

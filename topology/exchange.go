@@ -34,6 +34,14 @@ type Exchange struct {
 	patterns  *topicNode // the same sets by the words of their keys, if Type is Topic
 }
 
+// NewExchange returns the exchange that a declare describes.
+func NewExchange(m *frame.ExchangeDeclare) Exchange {
+	return Exchange{
+		Name: CleanName(m.Exchange), Type: ExchangeType(m.Type),
+		Durable: m.Durable, AutoDelete: m.AutoDelete, Internal: m.Internal, Arguments: m.Arguments,
+	}
+}
+
 func builtinExchanges() []*Exchange {
 	return []*Exchange{
 		{Name: "", Type: Direct, Durable: true},
@@ -72,7 +80,7 @@ func (v *Vhost) DeclareExchange(x Exchange) *frame.Error {
 		return err
 	}
 	r := v.ExchangeResource(x.Name)
-	return v.change(func(s *Snapshot) *frame.Error {
+	return v.change(func(s *edit) *frame.Error {
 		if current := s.exchanges.Get(x.Name); current != nil {
 			return current.checkEquivalent(r, &x)
 		}
@@ -82,7 +90,7 @@ func (v *Vhost) DeclareExchange(x Exchange) *frame.Error {
 		if err := cmp.Or(r.CheckUnreserved(), x.parseArguments(r)); err != nil {
 			return err
 		}
-		s.exchanges = s.exchanges.With(x.Name, &x)
+		s.addExchange(&x)
 		return nil
 	})
 }
@@ -117,7 +125,7 @@ func (v *Vhost) DeleteExchange(name string, ifUnused bool) *frame.Error {
 	if err := checkNotDefault(name); err != nil {
 		return err
 	}
-	return v.change(func(s *Snapshot) *frame.Error {
+	return v.change(func(s *edit) *frame.Error {
 		x := s.exchanges.Get(name)
 		if x == nil {
 			return nil
@@ -130,7 +138,7 @@ func (v *Vhost) DeleteExchange(name string, ifUnused bool) *frame.Error {
 				s.removeInbound(b)
 			}
 		}
-		s.exchanges = s.exchanges.Without(name)
+		s.removeExchange(x)
 		s.unbindAll(Destination{Name: name, Exchange: true})
 		return nil
 	})

@@ -67,7 +67,7 @@ func (q *Queue) locked() *frame.Error {
 // completes q, with the shard that place chooses, and adds and returns it.
 func (v *Vhost) DeclareQueue(q *Queue, place func(*Queue) int) (declared *Queue, _ *frame.Error) {
 	q.Vhost, q.Durable = v, q.Durable && q.Owner == 0
-	err := v.change(func(s *Snapshot) (err *frame.Error) {
+	err := v.change(func(s *edit) (err *frame.Error) {
 		if declared = s.queues.Get(q.Name); declared != nil {
 			return declared.checkEquivalent(q)
 		}
@@ -77,8 +77,11 @@ func (v *Vhost) DeclareQueue(q *Queue, place func(*Queue) int) (declared *Queue,
 		if q.Settings, err = parseSettings(q); err != nil {
 			return err
 		}
-		q.ID, q.Shard = v.topology.NewID(), place(q)
-		s.queues, declared = s.queues.With(q.Name, q), q
+		if q.ID == 0 {
+			q.ID = v.topology.NewID()
+		}
+		q.Shard, declared = place(q), q
+		s.addQueue(q)
 		return nil
 	})
 	return declared, err
@@ -99,8 +102,8 @@ func (q *Queue) checkEquivalent(received *Queue) *frame.Error {
 // Remove takes the queue and its bindings out of the vhost. Only its shard may call it, once.
 // A publish that was routed earlier still reaches the shard, and finds the queue Deleted.
 func (q *Queue) Remove() {
-	_ = q.Vhost.change(func(s *Snapshot) *frame.Error {
-		s.queues = s.queues.Without(q.Name)
+	_ = q.Vhost.change(func(s *edit) *frame.Error {
+		s.removeQueue(q)
 		s.unbindAll(Destination{Name: q.Name})
 		return nil
 	})

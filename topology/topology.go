@@ -19,6 +19,9 @@ const (
 
 // Topology is one broker's definitions. It is safe for concurrent use.
 type Topology struct {
+	// Journal, if set before the topology is in use, is told of each change to what is durable.
+	Journal Journal
+
 	vhosts map[string]*Vhost
 	lastID atomic.Uint64
 }

@@ -48,20 +48,23 @@ func newVhost(t *Topology, name string) *Vhost {
 // Snapshot returns the current definitions.
 func (v *Vhost) Snapshot() *Snapshot { return v.current.Load() }
 
-// change publishes what edit makes of a copy of the current snapshot, unless it fails.
-func (v *Vhost) change(edit func(*Snapshot) *frame.Error) *frame.Error {
+// change publishes what f makes of a copy of the current snapshot, unless it fails.
+func (v *Vhost) change(f func(*edit) *frame.Error) *frame.Error {
 	v.writer.Lock()
 	defer v.writer.Unlock()
 	current := v.Snapshot()
-	next := *current
-	if err := edit(&next); err != nil {
+	e := edit{Snapshot: *current, vhost: v}
+	// Clients redeclare often, and a new version would empty every route cache.
+	if err := f(&e); err != nil || e.Snapshot == *current {
 		return err
 	}
-	// Clients redeclare often, and a new version would empty every route cache.
-	if next != *current {
-		next.version = v.topology.NewID()
-		v.current.Store(&next)
+	// The journal first, so that whoever sees the change and then syncs has it.
+	if journal := v.topology.Journal; journal != nil && len(e.entries) > 0 {
+		journal.Record(e.entries)
 	}
+	next := e.Snapshot
+	next.version = v.topology.NewID()
+	v.current.Store(&next)
 	return nil
 }
 

@@ -10,8 +10,12 @@ import (
 	"github.com/alecthomas/kong"
 )
 
+// defaultDataDir does not depend on the working directory, so that a broker started elsewhere finds its messages.
+const defaultDataDir = "~/.local/share/warren"
+
 type cli struct {
 	Serve serveCmd `cmd:"" help:"Run the broker."`
+	Check checkCmd `cmd:"" help:"Check a data directory for damage, and repair it."`
 	Bench benchCmd `cmd:"" help:"Load-test Warren or any other AMQP broker."`
 }
 
@@ -22,6 +26,7 @@ func main() {
 	command := kong.Parse(&cli{},
 		kong.Name("warren"),
 		kong.Description("A fast AMQP 0-9-1 broker that is compatible with RabbitMQ."),
+		kong.Vars{"data": defaultDataDir},
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)

@@ -33,14 +33,6 @@ func (m Message) Inline() []byte {
 	return m.Record[len(m.Record)-m.Record.BodySize():]
 }
 
-// Size returns the bytes that the message takes.
-func (m Message) Size() int {
-	if m.Large != nil {
-		return len(m.Record) + m.Record.BodySize()
-	}
-	return len(m.Record)
-}
-
 // Record is a message in bytes. It never changes once built, and holds nothing that
 // differs between queues. Its own integers are little-endian:
 //
@@ -115,6 +107,17 @@ func (p *Parts) putHead(b []byte) {
 	binary.LittleEndian.PutUint32(b[4:], uint32(len(p.Properties)))
 	binary.LittleEndian.PutUint16(b[8:], uint16(len(p.Route)))
 	b[10], b[11] = byte(p.Flags), p.Priority
+}
+
+// Whole reports whether bytes from a disk have the shape of a record, so that its accessors are safe.
+func (r Record) Whole() bool {
+	if len(r) < HeadSize || r.BodySize() > MaxBodySize || r.Flags()&Large != 0 && r.BodySize() == 0 {
+		return false
+	}
+	if r.Flags()&Large != 0 {
+		return r.propertiesEnd() <= len(r)
+	}
+	return r.propertiesEnd()+r.BodySize() <= len(r)
 }
 
 // Envelope returns the record up to its body.

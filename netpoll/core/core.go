@@ -55,6 +55,7 @@ func (c *Core) Step() (worked bool) {
 		worked = true
 	}
 	c.Shard.Flush()
+	c.Shard.Disk.Flush()
 	return c.Sessions.Write() || worked
 }
 
@@ -65,3 +66,15 @@ func (c *Core) Pending() bool {
 
 // UntilTimer returns how long the core may sleep if nothing happens.
 func (c *Core) UntilTimer() time.Duration { return min(c.Sessions.UntilTimer(), c.Shard.UntilTimer()) }
+
+// StopSteps returns the steps of a clean stop, in which clients have some grace to answer the close.
+// Each is to be posted to every core, and all must have called done before the next is.
+func StopSteps(grace time.Duration) []func(c *Core, done func()) {
+	return []func(*Core, func()){
+		func(c *Core, done func()) { c.Shard.StopDelivering(done) },
+		func(c *Core, done func()) { c.Sessions.Shutdown(grace, done) },
+		func(c *Core, done func()) { c.Shard.DrainDeadLetters(done) },
+		func(c *Core, done func()) { c.Shard.StopDeadLetters(done) },
+		func(c *Core, done func()) { c.Shard.AwaitDisk(done) },
+	}
+}

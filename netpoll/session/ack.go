@@ -38,10 +38,11 @@ func (ch *channel) acknowledge(method frame.MethodID, ack frame.Ack) *frame.Erro
 		}
 	}
 	if ack.Multiple {
-		for i, runs := 0, &ch.unacked.runs; i < runs.Len() && runs.At(i) != last; i++ {
-			ch.resolve(runs.At(i), runs.At(i).open, outcome)
+		u := &ch.unacked
+		for i := max(0, u.index(u.closedThrough)); i < u.runs.Len() && u.runs.At(i) != last; i++ {
+			ch.resolve(u.runs.At(i), u.runs.At(i).open, outcome)
 		}
-		own = through
+		own, u.closedThrough = through, cmp.Or(ack.Tag, ch.lastTag)
 	}
 	if last != nil {
 		ch.resolve(last, last.open&own, outcome)
@@ -60,6 +61,7 @@ func (ch *channel) resolve(r *unackedRun, mask queue.Mask, outcome queue.Outcome
 		return
 	}
 	r.pending |= mask
+	ch.tx.durable = ch.tx.durable || r.queue.Durable
 	ch.tx.settlements = append(ch.tx.settlements, txSettlement{r.firstTag, mask, outcome})
 }
 

@@ -54,7 +54,11 @@ func (s *Session) openChannel(id uint16) {
 	ch.reply(&frame.ChannelOpenOk{})
 }
 
-func (ch *channel) reply(m frame.Method) { ch.session.reply(ch.id, m) }
+func (ch *channel) reply(m frame.Method) {
+	if !ch.session.disowned {
+		ch.session.reply(ch.id, m)
+	}
+}
 
 func (ch *channel) replyUnless(noWait bool, m frame.Method) {
 	if !noWait {
@@ -90,6 +94,9 @@ func (ch *channel) continueAfterLanding() {
 	s.busyChannels--
 	ch.then()
 	for !ch.busy && ch.replayed < len(ch.parked) {
+		if ch.awaitOutput(); ch.busy {
+			break
+		}
 		f, n, _ := frame.Next(ch.parked[ch.replayed:], s.frameMax)
 		ch.replayed += n
 		s.parkedBytes -= n
@@ -132,6 +139,7 @@ func (ch *channel) handleMethod(id frame.MethodID, payload []byte) *frame.Error 
 	case frame.IDBasicPublish:
 		if route, flags, ok := frame.ParsePublish(payload); ok {
 			ch.content.begin(route, flags)
+			ch.awaitSpace()
 			return nil
 		}
 	case frame.IDBasicGet:

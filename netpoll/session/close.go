@@ -22,6 +22,7 @@ type closing struct {
 	deaf     bool           // input is read only to be dropped
 	mute     bool           // output can no longer reach the peer
 	peerGone bool
+	disowned bool // a sync has failed, so its channels must promise nothing more
 	shutDown bool // the socket's writing end
 }
 
@@ -58,9 +59,9 @@ func (s *Session) end(farewell frame.Method) {
 			s.farewell = append(s.farewell, farewell)
 		}
 		s.host.wheel.Stop(&s.beat)
-		s.host.wheel.Stop(&s.deadline)
+		s.host.wheel.Set(&s.deadline, s.host.now+s.host.closeTimeout)
 	}
-	s.host.advancing.add(s)
+	s.unstall()
 }
 
 // handleWhileClosing waits for the answer to the broker's connection.close.
@@ -80,9 +81,9 @@ func (s *Session) handleWhileClosing(f frame.Frame) {
 
 // windDown takes the next step of the end, if the previous one is complete.
 func (s *Session) windDown() {
-	if s.phase == ending && s.busyChannels == 0 {
+	if s.phase == ending && s.busyChannels == len(s.stalled) {
 		for _, id := range slices.Sorted(maps.Keys(s.channels)) {
-			if ch := s.channels[id]; ch.state == channelOpen {
+			if ch := s.channels[id]; ch.state == channelOpen && !ch.busy {
 				ch.release(func() {})
 			}
 		}
@@ -127,8 +128,11 @@ func (s *Session) timeOut() {
 	if s.phase < running {
 		s.host.config.Log.Info("handshake timed out", "peer", s.peer)
 	}
-	s.mute, s.peerGone = true, true
-	s.end(nil)
+	// A session that is ending may be waiting for the disk, and then its peer is not to blame.
+	if s.phase != ending || s.backedUp() {
+		s.mute, s.peerGone = true, true
+		s.end(nil)
+	}
 }
 
 func (s *Session) close() {

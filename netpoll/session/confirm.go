@@ -69,7 +69,7 @@ func (ch *channel) confirm(upTo uint64) {
 }
 
 func (ch *channel) giveVerdict(verdict frame.MethodID, upTo uint64) {
-	if upTo > ch.confirmed {
+	if upTo > ch.confirmed && !ch.session.disowned {
 		out := &ch.session.out
 		out.buf = frame.AppendAck(out.reserve(frame.AckSize), ch.id, verdict, upTo, upTo > ch.confirmed+1)
 		ch.confirmed = upTo

@@ -94,7 +94,10 @@ func (c *consumer) forget() {
 	if ch.replyTo == c {
 		ch.replyTo = nil
 	}
-	ch.starved.Keep(func(other **consumer) bool { return *other != c })
+	// Waking one that has gone does no harm, so they are weeded out only once they are the majority.
+	if ch.starved.Len() > 2*len(ch.consumers) {
+		ch.starved.Keep(func(other **consumer) bool { return ch.consumers[(*other).tag] == *other })
+	}
 }
 
 func (ch *channel) basicCancel(m *frame.BasicCancel) {

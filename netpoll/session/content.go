@@ -17,6 +17,7 @@ type content struct {
 	large     *message.Body
 	bodySize  int
 	received  int
+	held      int // the size of buf and large
 }
 
 func (c *content) begin(route frame.Route, flags frame.PublishFlags) {
@@ -60,7 +61,7 @@ func (ch *channel) handleHeader(f frame.Frame) *frame.Error {
 	c := &ch.content
 	c.expects, c.bodySize, c.propsSize = frame.TypeBody, int(size), len(props)
 	c.buf = ch.session.host.shard.Buffers.Append(nil, props)
-	return nil
+	return ch.holdContent()
 }
 
 func (ch *channel) handleBody(f frame.Frame) *frame.Error {
@@ -71,17 +72,26 @@ func (ch *channel) handleBody(f frame.Frame) *frame.Error {
 	case c.received+len(f.Payload) > c.bodySize:
 		return frame.Errorf(frame.UnexpectedFrame, "content body is longer than the %d bytes that its header declares", c.bodySize)
 	case c.bodySize > maxInlineBody:
-		c.large = host.bodies.Append(c.large, f.Payload, c.bodySize)
+		c.large = host.shard.Bodies.Append(c.large, f.Payload, c.bodySize)
 	default:
 		c.buf = host.shard.Buffers.Append(c.buf, f.Payload)
 	}
 	c.received += len(f.Payload)
-	return ch.session.hold(len(f.Payload))
+	return ch.holdContent()
+}
+
+func (ch *channel) holdContent() *frame.Error {
+	c := &ch.content
+	before := c.held
+	if c.held = cap(c.buf); c.large != nil {
+		c.held += cap(c.large.Bytes())
+	}
+	return ch.session.hold(c.held - before)
 }
 
 func (ch *channel) dropContent() {
 	c := &ch.content
-	ch.session.heldBytes -= c.received
+	ch.session.heldBytes -= c.held
 	ch.session.host.shard.Buffers.Put(c.buf)
 	c.large.Release()
 	*c = content{route: c.route}

@@ -53,7 +53,7 @@ func (c *consumer) take(d *shard.Delivery) {
 		for _, h := range d.Handouts {
 			ch.unsent = append(ch.unsent, unackedRun{run: h.Run, consumer: c, queue: c.queue})
 		}
-		d.Handouts = d.Handouts[:0]
+		d.Unsent = true
 		return
 	}
 	c.start()

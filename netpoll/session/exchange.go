@@ -5,24 +5,28 @@ import (
 	"github.com/warrenmq/warren/topology"
 )
 
-// declared answers a method that changes definitions, unless it failed.
+// declared answers a method that concerns definitions, unless it failed. The answer waits
+// for any that are not synced yet, since even a redeclare says that they will last.
 func (ch *channel) declared(err *frame.Error, noWait bool, ok frame.Method) *frame.Error {
-	if err == nil {
-		ch.replyUnless(noWait, ok)
+	if err != nil {
+		return err
 	}
-	return err
+	if s := ch.session; s.host.shard.Disk.Unsynced() {
+		if s.sender.Sync(); !noWait {
+			ch.await(func() { ch.reply(ok) })
+			return nil
+		}
+	}
+	ch.replyUnless(noWait, ok)
+	return nil
 }
 
 func (ch *channel) exchangeDeclare(m *frame.ExchangeDeclare) *frame.Error {
-	vhost, name := ch.session.vhost, topology.CleanName(m.Exchange)
+	vhost, x := ch.session.vhost, topology.NewExchange(m)
 	if m.Passive {
-		return ch.declared(vhost.CheckExchange(name), m.NoWait, &frame.ExchangeDeclareOk{})
+		return ch.declared(vhost.CheckExchange(x.Name), m.NoWait, &frame.ExchangeDeclareOk{})
 	}
-	err := vhost.DeclareExchange(topology.Exchange{
-		Name: name, Type: topology.ExchangeType(m.Type),
-		Durable: m.Durable, AutoDelete: m.AutoDelete, Internal: m.Internal, Arguments: m.Arguments,
-	})
-	return ch.declared(err, m.NoWait, &frame.ExchangeDeclareOk{})
+	return ch.declared(vhost.DeclareExchange(x), m.NoWait, &frame.ExchangeDeclareOk{})
 }
 
 func (ch *channel) exchangeDelete(m *frame.ExchangeDelete) *frame.Error {
@@ -30,21 +34,12 @@ func (ch *channel) exchangeDelete(m *frame.ExchangeDelete) *frame.Error {
 	return ch.declared(err, m.NoWait, &frame.ExchangeDeleteOk{})
 }
 
-func exchangeBinding(m *frame.ExchangeBind) topology.Binding {
-	return topology.Binding{
-		Source:      topology.CleanName(m.Source),
-		Destination: topology.Destination{Name: topology.CleanName(m.Destination), Exchange: true},
-		Key:         m.RoutingKey,
-		Arguments:   m.Arguments,
-	}
-}
-
 func (ch *channel) exchangeBind(m *frame.ExchangeBind) *frame.Error {
 	s := ch.session
-	return ch.declared(s.vhost.Bind(exchangeBinding(m), s.id), m.NoWait, &frame.ExchangeBindOk{})
+	return ch.declared(s.vhost.Bind(topology.ExchangeBinding(m), s.id), m.NoWait, &frame.ExchangeBindOk{})
 }
 
 func (ch *channel) exchangeUnbind(m *frame.ExchangeUnbind) *frame.Error {
-	s := ch.session
-	return ch.declared(s.vhost.Unbind(exchangeBinding((*frame.ExchangeBind)(m)), s.id), m.NoWait, &frame.ExchangeUnbindOk{})
+	s, b := ch.session, topology.ExchangeBinding((*frame.ExchangeBind)(m))
+	return ch.declared(s.vhost.Unbind(b, s.id), m.NoWait, &frame.ExchangeUnbindOk{})
 }

@@ -47,8 +47,13 @@ func (ch *channel) basicGet(m *frame.BasicGet) *frame.Error {
 	return nil
 }
 
-func (g *getter) take(_ *shard.Shard, q *queue.Queue) *frame.Error {
-	g.got, g.found, g.left = q.Get()
+func (g *getter) take(at *shard.Shard, q *queue.Queue) *frame.Error {
+	switch onDisk, err := at.AwaitHead(q); {
+	case err != nil:
+		return frame.Errorf(frame.InternalError, "%v", err)
+	case !onDisk:
+		g.got, g.found, g.left = q.Get()
+	}
 	return nil
 }
 
@@ -64,11 +69,12 @@ func (ch *channel) answerGet() {
 	if redelivered {
 		props = s.host.withDeliveryCount(props, from, g.got.Chunk.Returns(i))
 	}
-	if g.method.NoAck {
-		s.sender.Settle(from.Shard, g.got.Run, nil, queue.Ack)
-	} else {
+	outcome := queue.Ack
+	if !g.method.NoAck {
+		outcome = queue.Copied
 		ch.track(g.got.Run, nil, from)
 	}
+	s.sender.Settle(from.Shard, g.got.Run, nil, outcome)
 	ch.lastTag++
 	b := s.out.reserve(inlineSize(len(m.Record) + deliveryCountSize))
 	ch.writeContent(frame.AppendGetOk(b, ch.id, ch.lastTag, redelivered, m.Record.Route(), uint32(g.left)), props, m.Inline(), m.Large)

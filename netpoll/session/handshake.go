@@ -33,7 +33,7 @@ func (s *Session) greet(header string) {
 	}
 	var capabilities frame.Table
 	for _, name := range []string{
-		"publisher_confirms", "exchange_exchange_bindings", "basic.nack", capabilityCancelNotify, "connection.blocked",
+		"publisher_confirms", "exchange_exchange_bindings", "basic.nack", capabilityCancelNotify, capabilityBlocked,
 		"consumer_priorities", capabilityLoginFailure, "per_consumer_qos", "direct_reply_to",
 	} {
 		capabilities = capabilities.With(name, frame.Bool(true))

@@ -49,7 +49,6 @@ type Host struct {
 
 	slab      *slab
 	slabs     pool.Of[slab]
-	bodies    message.Bodies
 	inspector message.Inspector
 	// Scratch space, valid within one call.
 	encoded []byte
@@ -57,8 +56,12 @@ type Host struct {
 	props   frame.Properties
 	vectors [][]byte
 
+	blocked    []*Session // by low disk space
+	spaceCheck timerwheel.Timer
+
+	stopping     bool
 	closeTimeout time.Duration
-	drained      func() // set once the broker is shutting down
+	drained      func()
 }
 
 // worklist holds each session at most once.
@@ -84,6 +87,7 @@ func (w *worklist) next() *Session {
 func NewHost(s *shard.Shard, config *Config) *Host {
 	h := &Host{config: config, shard: s, closeTimeout: closeTimeout, sessions: make(map[*Session]struct{})}
 	h.reading.bit, h.advancing.bit, h.writing.bit = 1, 2, 4
+	h.spaceCheck.Fire = h.checkSpace
 	return h
 }
 
@@ -124,7 +128,7 @@ func (h *Host) UntilTimer() time.Duration { return h.wheel.Next() - h.config.Clo
 
 // Lent returns the bytes of this core's buffers and bodies that are in use, less its idle slab.
 func (h *Host) Lent() int {
-	lent := h.shard.Buffers.Lent() + h.bodies.Lent()
+	lent := h.shard.Buffers.Lent() + h.shard.Bodies.Lent()
 	if h.slab != nil && h.slab.readers == 0 {
 		lent -= slabSize
 	}
@@ -134,13 +138,12 @@ func (h *Host) Lent() int {
 // Shutdown closes every connection with 320, gives each peer some time to answer, and calls drained
 // once all have gone.
 func (h *Host) Shutdown(grace time.Duration, drained func()) {
-	h.now, h.drained, h.closeTimeout = h.config.Clock.Now(), drained, grace
+	h.now, h.stopping, h.drained, h.closeTimeout = h.config.Clock.Now(), true, drained, grace
 	for s := range h.sessions {
 		s.fail(frame.Errorf(frame.ConnectionForced, "broker forced connection closure with reason 'shutdown'"), 0)
-		if s.phase == ended {
-			h.wheel.Set(&s.deadline, h.now+grace)
-		}
+		h.wheel.Set(&s.deadline, h.now+grace)
 	}
+	h.checkSpace()
 	h.checkDrained()
 }
 

@@ -27,7 +27,8 @@ type publication struct {
 }
 
 func (ch *channel) takesPublish() bool {
-	return !ch.busy && ch.state == channelOpen && ch.content.expects == 0 && ch.session.phase == running
+	s := ch.session
+	return !ch.busy && ch.state == channelOpen && ch.content.expects == 0 && s.phase == running && !s.host.lowOnSpace()
 }
 
 func (ch *channel) publishWhole(whole *frame.Published) {
@@ -58,13 +59,15 @@ func (ch *channel) publish(p *publication) *frame.Error {
 	}
 	queues := routing.Queues
 	if p.large == nil && p.BodySize > minSharedBody && p.BodySize*max(1, len(queues)) > maxInlineBody {
-		p.large = s.host.bodies.Append(nil, p.body, p.BodySize)
+		p.large = s.host.shard.Bodies.Append(nil, p.body, p.BodySize)
 		defer p.large.Release()
 	}
 	if ch.tx != nil {
 		return ch.postpone(p, queues)
 	}
-	ch.forward(p, queues, ch.nextToken())
+	if ch.forward(p, queues, ch.nextToken()); s.sender.Overfull() {
+		ch.await(func() {})
+	}
 	return nil
 }
 

@@ -102,16 +102,11 @@ func (ch *channel) changeBinding(m *frame.QueueBind, change func(topology.Bindin
 	if err != nil {
 		return err
 	}
-	b := topology.Binding{
-		Source:      topology.CleanName(m.Exchange),
-		Destination: topology.Destination{Name: topology.CleanName(name)},
-		Key:         m.RoutingKey,
-		Arguments:   m.Arguments,
+	if m.Queue == "" && m.RoutingKey == "" {
+		m.RoutingKey = name
 	}
-	if m.Queue == "" && b.Key == "" {
-		b.Key = name
-	}
-	return ch.declared(change(b, ch.session.id), m.NoWait, ok)
+	m.Queue = name
+	return ch.declared(change(topology.QueueBinding(m), ch.session.id), m.NoWait, ok)
 }
 
 func (ch *channel) queueBind(m *frame.QueueBind) *frame.Error {

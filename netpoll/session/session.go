@@ -73,6 +73,8 @@ type Session struct {
 	latest   *channel // saves the lookup while frames keep to one channel
 
 	confirming   []*channel // those with publishes that no mark covers yet
+	stalled      []*channel
+	blocked      bool // told to stop publishing
 	exclusive    []*topology.Queue
 	busyChannels int
 	parkedBytes  int
@@ -118,7 +120,7 @@ func (s *Session) Ready() {
 }
 
 func (s *Session) wantsInput() bool {
-	return s.phase != closed && !s.peerGone && !s.throttled() && s.out.size() < maxBacklog
+	return s.phase != closed && !s.peerGone && !s.throttled() && !s.backedUp()
 }
 
 // throttled reports whether the broker, and not the peer, is why the socket is not read.
@@ -130,6 +132,9 @@ func (s *Session) read() int {
 		return 0
 	}
 	room := s.host.room()
+	if s.host.shard.Crowded() {
+		room = room[:crowdedRead]
+	}
 	n, err := s.socket.Read(room)
 	if err != nil {
 		s.lose(err)
@@ -180,7 +185,11 @@ func (s *Session) after(f func()) {
 	s.marks.Push(mark{flight: s.sender.Flight(), then: f})
 }
 
-func (s *Session) landed(refusals []queue.Refusal) {
+func (s *Session) landed(refusals []queue.Refusal, err error) {
+	if err != nil {
+		s.disowned = true
+		s.fail(frame.Errorf(frame.InternalError, "the broker cannot write to its disk"), 0)
+	}
 	for _, r := range refusals {
 		id, number := splitToken(r.Token)
 		ch := s.channels[id]
@@ -200,8 +209,11 @@ func (s *Session) write() {
 		// What the peer sent before it went still counts, so the end is left to the reads.
 		s.mute, n = true, s.out.size()
 	}
+	wasBackedUp := s.out.size() >= maxBacklog
 	s.out.discard(n)
-	s.spoke = true
+	if s.spoke = true; wasBackedUp && !s.backedUp() {
+		s.unstall()
+	}
 	if s.canDeliver() || s.phase == ended {
 		s.host.advancing.add(s)
 	}

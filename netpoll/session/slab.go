@@ -4,6 +4,8 @@ const (
 	slabSize = 256 << 10
 	// minRead is the least room that is worth a system call.
 	minRead = 64 << 10
+	// crowdedRead is all that a socket is read for while the disk is behind, however many sockets there are.
+	crowdedRead = 8 << 10
 )
 
 // slab is what a core's sockets are read into, one read behind the other. Messages travel to their

@@ -21,6 +21,7 @@ type transaction struct {
 	queues      []*topology.Queue
 	settlements []txSettlement
 	bytes       int
+	durable     bool // it settles messages of a durable queue
 
 	committed func()
 }
@@ -79,6 +80,9 @@ func (ch *channel) txCommit() *frame.Error {
 		run.pending &^= s.mask
 		ch.settle(run, s.mask, s.outcome)
 	}
+	if tx.durable {
+		ch.session.sender.Sync()
+	}
 	ch.endTransaction()
 	ch.tidyUnacked()
 	ch.await(tx.committed)
@@ -111,6 +115,7 @@ func (ch *channel) abandonTransaction() {
 		run := ch.unacked.find(s.firstTag)
 		run.open, run.pending = run.open|s.mask, run.pending&^s.mask
 	}
+	ch.unacked.closedThrough = 0
 	ch.endTransaction()
 }
 
@@ -125,5 +130,5 @@ func (ch *channel) endTransaction() {
 	}
 	clear(tx.publishes)
 	clear(tx.queues)
-	*tx = transaction{tx.publishes[:0], tx.records[:0], tx.queues[:0], tx.settlements[:0], 0, tx.committed}
+	*tx = transaction{tx.publishes[:0], tx.records[:0], tx.queues[:0], tx.settlements[:0], 0, false, tx.committed}
 }

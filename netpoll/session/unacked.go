@@ -14,7 +14,9 @@ import (
 type unacked struct {
 	runs  ring.FIFO[unackedRun] // by tag
 	spent int                   // how many of them have nothing outstanding
-	timer timerwheel.Timer
+	// No tag up to closedThrough is open. In a transaction, their runs are still there.
+	closedThrough uint64
+	timer         timerwheel.Timer
 }
 
 // unackedRun is messages that were delivered with consecutive tags.
@@ -48,18 +50,24 @@ func (r *unackedRun) through(tag uint64) (all, last queue.Mask) {
 	return r.run.Mask & (last | (last - 1)), last
 }
 
+// index returns the position of the run that would have the tag, or -1.
+func (u *unacked) index(tag uint64) int {
+	n := u.runs.Len()
+	if n > 1 && u.runs.At(1).firstTag <= tag {
+		return sort.Search(n, func(i int) bool { return u.runs.At(i).firstTag > tag }) - 1
+	}
+	if n == 0 || u.runs.At(0).firstTag > tag {
+		return -1
+	}
+	return 0 // the usual case: acknowledgements come in order
+}
+
 // find returns the run that would have the tag, or nil.
 func (u *unacked) find(tag uint64) *unackedRun {
-	n := u.runs.Len()
-	if n > 1 && u.runs.At(1).firstTag > tag { // the usual case: in order
-		n = 1
-	} else if n > 1 {
-		n = sort.Search(n, func(i int) bool { return u.runs.At(i).firstTag > tag })
+	if i := u.index(tag); i >= 0 {
+		return u.runs.At(i)
 	}
-	if n == 0 || u.runs.At(n-1).firstTag > tag {
-		return nil
-	}
-	return u.runs.At(n - 1)
+	return nil
 }
 
 // tidy drops spent runs: at once from the front, and from elsewhere when they are the majority.

@@ -1,89 +1,60 @@
 package queue
 
 import (
-	"iter"
-	"math/bits"
 	"time"
 
 	"github.com/warrenmq/warren/frame/message"
+	"github.com/warrenmq/warren/shard/store"
+	"github.com/warrenmq/warren/timerwheel"
 )
 
 const (
-	// ChunkMessages is the most that a chunk holds, so that any set of its messages is one word.
-	ChunkMessages = 64
 	maxChunkBytes = 64 << 10
+	// chunkOverhead is about what a chunk takes beside its buffer and its large bodies.
+	chunkOverhead = 768
 )
-
-// Mask is a set of one chunk's messages: bit i stands for the i'th.
-type Mask uint64
-
-// Len returns the number of messages.
-func (m Mask) Len() int { return bits.OnesCount64(uint64(m)) }
-
-// First returns the index of the oldest message.
-func (m Mask) First() int { return bits.TrailingZeros64(uint64(m)) % ChunkMessages }
-
-// All yields the indexes, oldest first.
-func (m Mask) All() iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for rest := m; rest != 0 && yield(rest.First()); rest &= rest - 1 {
-		}
-	}
-}
-
-// Precedes reports whether all of m's messages are older than all of later's.
-func (m Mask) Precedes(later Mask) bool { return m < later&-later }
 
 // Chunk packs consecutive messages of one queue and priority into a buffer without pointers.
 // A message stays in place from its arrival until it is settled, so delivering, requeueing and
 // acknowledging only flip bits, and the chunk is freed with its last message.
 //
-// The queue's shard owns it. Whoever has been handed a Run may read those messages, from
-// any core, until it settles them.
+// The queue's shard owns it. Whoever has been given a Handout may read those messages, from
+// any core, until it settles them or says that they are Copied.
 type Chunk struct {
-	data    []byte
-	offsets [ChunkMessages + 1]uint32
-	bodies  *[ChunkMessages]*message.Body // kept, like notes, when the chunk is reused
-	notes   *[ChunkMessages]note
+	data []byte // nil while the messages are only on disk
+	*layout
+	bodies *[ChunkMessages]*message.Body // kept, like notes, when the chunk is reused
+	notes  *[ChunkMessages]store.Note
 
 	count       int
 	live        Mask // not yet settled
 	ready       Mask // waiting in its level
+	lent        Mask // may be being read by a session
 	redelivered Mask
 	timed       Mask // has a deadline
 	large       Mask // has an entry in bodies
+	logged      Mask // persistent, in a durable queue
 
 	queue  *Queue
 	level  *level
 	number uint64 // rises with each of the queue's chunks
-	next   *Chunk
+	links  [2]links
+	fresh  bool // in its level's list of that name
+
+	memory     int
+	page       *page
+	generation uint32 // of the log file with its first message, until it is in a page; or 0
 }
 
-// note is what a queue knows of a message beyond its record. Most messages need none.
-type note struct {
-	deadline time.Duration
-	arrival  uint32 // orders the two levels of a quorum queue; wraps round
-	returns  uint32
-}
-
-// Run is some messages of one chunk. It is the unit in which they are delivered and settled.
-type Run struct {
-	Chunk *Chunk
-	Mask  Mask
-}
-
-// Extend adds next to r if that keeps their order, and reports whether it did.
-func (r *Run) Extend(next Run) bool {
-	if r.Chunk != next.Chunk || !r.Mask.Precedes(next.Mask) {
-		return false
-	}
-	r.Mask |= next.Mask
-	return true
+// layout is apart from its Chunk so that the stub of a folded page is small.
+type layout struct {
+	offsets   [ChunkMessages + 1]uint32
+	bodySizes [ChunkMessages]uint32
 }
 
 // Message returns the i'th message.
 func (c *Chunk) Message(i int) message.Message {
-	m := message.Message{Record: c.record(i)}
+	m := message.Message{Record: c.data[c.offsets[i]:c.offsets[i+1]]}
 	if m.Record.Flags()&message.Large != 0 {
 		m.Large = c.bodies[i]
 	}
@@ -91,45 +62,72 @@ func (c *Chunk) Message(i int) message.Message {
 }
 
 // Returns says how often the i'th message, which is a redelivery, has come back.
-func (c *Chunk) Returns(i int) int { return int(c.notes[i].returns) }
+func (c *Chunk) Returns(i int) int { return int(c.notes[i].Returns) }
 
 // Queue returns the queue that the chunk belongs to. It is for the queue's shard.
 func (c *Chunk) Queue() *Queue { return c.queue }
 
-func (c *Chunk) record(i int) message.Record { return c.data[c.offsets[i]:c.offsets[i+1]] }
-
-func (c *Chunk) fits(size int) bool {
-	return c.count < ChunkMessages && int(c.offsets[c.count])+size <= len(c.data)
+func (c *Chunk) id() store.ChunkID {
+	return store.ChunkID{Queue: c.queue.Definition.ID, Level: c.level.priority, Number: c.number}
 }
 
-// add copies in a message that fits, and returns its index.
-func (c *Chunk) add(m *message.Message) int {
-	i := c.count % ChunkMessages
+// fits also limits the large bodies that a chunk refers to, since it is paged as a whole.
+func (c *Chunk) fits(size int) bool {
+	return c.count < ChunkMessages && int(c.offsets[c.count])+size <= len(c.data) && c.memory < store.PageSize
+}
+
+// put copies in a message that fits as the i'th, right behind those before it.
+func (c *Chunk) put(i int, m *message.Message) {
+	i %= ChunkMessages
 	start := c.offsets[i]
 	c.offsets[i+1] = start + uint32(copy(c.data[start:], m.Record))
-	c.count++
-	c.live |= 1 << i
+	c.bodySizes[i] = uint32(m.Record.BodySize())
 	if m.Large != nil {
-		if c.bodies == nil {
-			c.bodies = new([ChunkMessages]*message.Body)
-		}
-		m.Large.Retain()
-		c.bodies[i] = m.Large
-		c.large |= 1 << i
+		c.putLarge(i, m.Large)
 	}
-	return i
 }
 
-func (c *Chunk) note(i int) *note {
+func (c *Chunk) putLarge(i int, body *message.Body) {
+	if c.bodies == nil {
+		c.bodies = new([ChunkMessages]*message.Body)
+	}
+	body.Retain()
+	c.bodies[i] = body
+	c.large |= 1 << i
+	c.charge(cap(body.Bytes()))
+}
+
+func (c *Chunk) note(i int) *store.Note {
 	if c.notes == nil {
-		c.notes = new([ChunkMessages]note)
+		c.notes = new([ChunkMessages]store.Note)
 	}
 	return &c.notes[i]
 }
 
+// writeTo records the i'th message in a log or a page.
+func (c *Chunk) writeTo(b *store.Buffer, id store.ChunkID, i int) {
+	m := c.Message(i)
+	e := store.Entry{Index: i, Record: m.Record}
+	if m.Large != nil {
+		e.Body = m.Large.Bytes()
+	}
+	if c.notes != nil {
+		e.Note = c.notes[i]
+	}
+	b.Message(id, &e, m.Large)
+}
+
+// deadline returns that of the first message of m.
+func (c *Chunk) deadline(m Mask) time.Duration {
+	if m&-m&c.timed == 0 {
+		return timerwheel.Never
+	}
+	return c.notes[m.First()].Deadline
+}
+
 // expired returns the leading messages of m whose deadlines have come.
 func (c *Chunk) expired(m Mask, now time.Duration) (dead Mask) {
-	for ; m&-m&c.timed != 0 && c.notes[m.First()].deadline <= now; m &= m - 1 {
+	for ; c.deadline(m) <= now; m &= m - 1 {
 		dead |= m & -m
 	}
 	return dead
@@ -137,41 +135,93 @@ func (c *Chunk) expired(m Mask, now time.Duration) (dead Mask) {
 
 func (c *Chunk) bodyBytes(m Mask) (n int64) {
 	for i := range m.All() {
-		n += int64(c.record(i).BodySize())
+		n += int64(c.bodySizes[i])
 	}
 	return n
 }
 
-// newChunk returns an empty chunk for a record of the given size and, perhaps, some more like it.
-func (h *Host) newChunk(size, expected int) *Chunk {
-	// Buffer sizes double, so asking for half gets one that those messages fill completely.
-	c := h.chunks.Get()
-	c.data = h.Buffers.Get(max(size, min(size*min(expected, ChunkMessages), maxChunkBytes)/2+1))
-	c.data = c.data[:cap(c.data)]
+// newChunk returns a chunk with no buffer yet.
+func (q *Queue) newChunk(l *level, number uint64) *Chunk {
+	c := q.host.chunks.Get()
+	if c.layout == nil {
+		c.layout = new(layout)
+	}
+	c.queue, c.level, c.number = q, l, number
 	return c
 }
 
-// release settles messages for good.
-func (h *Host) release(r Run) {
-	c := r.Chunk
-	if r.Mask&^c.live != 0 {
-		panic("queue: message settled twice")
+// allocate gives the chunk a buffer of at least size bytes.
+func (c *Chunk) allocate(size int) {
+	c.data = c.queue.host.Buffers.Get(size)
+	c.data = c.data[:cap(c.data)]
+	c.charge(len(c.data) + chunkOverhead)
+}
+
+// charge changes the memory that the chunk accounts for.
+func (c *Chunk) charge(n int) {
+	q := c.queue
+	c.memory += n
+	switch {
+	case c.page == nil:
+		q.unpaged, q.host.unpaged = q.unpaged+n, q.host.unpaged+n
+	case !c.page.written:
+		q.writing, q.host.writing = q.writing+n, q.host.writing+n
+	default:
+		q.host.cached += n
 	}
-	for i := range (r.Mask & c.large).All() {
+}
+
+// unload gives up the messages' bytes, and keeps their states.
+func (c *Chunk) unload() {
+	c.releaseBodies(c.large)
+	c.queue.host.Buffers.Put(c.data)
+	c.data = nil
+	c.charge(-c.memory)
+}
+
+func (c *Chunk) releaseBodies(m Mask) {
+	for i := range (m & c.large).All() {
 		c.bodies[i].Release()
 		c.bodies[i] = nil
 	}
+	c.large &^= m
+}
+
+// recycle ends a chunk that is in no list.
+func (c *Chunk) recycle() {
+	host := c.queue.host
+	if c.unload(); c.notes != nil {
+		clear(c.notes[:c.count])
+	}
+	*c = Chunk{layout: c.layout, bodies: c.bodies, notes: c.notes}
+	host.chunks.Put(c)
+}
+
+// release settles messages for good.
+func (r Run) release() {
+	c, q := r.Chunk, r.Chunk.queue
+	if r.Mask&^c.live != 0 {
+		panic("queue: message settled twice")
+	}
+	// A deleted queue needs no record: its deletion is synced before anything else is.
+	if logged := r.Mask & c.logged; logged != 0 && !q.deleted {
+		q.host.Disk.Records().Settled(c.id(), uint64(logged), c.bodyBytes(logged))
+	}
+	c.releaseBodies(r.Mask)
 	if c.live &^= r.Mask; c.live != 0 {
 		return
 	}
 	if c.level.tail == c {
-		c.level.tail, c.level.lastCount = nil, c.count
+		c.level.seal()
 	}
-	if c.notes != nil {
-		clear(c.notes[:c.count])
+	q.host.letGo(&c.generation)
+	p := c.page
+	if p == nil {
+		c.level.unpaged.remove(c)
+		c.recycle()
+		return
 	}
-	h.Buffers.Put(c.data)
-	c.data, c.queue, c.level = nil, nil, nil
-	c.count, c.redelivered, c.timed, c.large = 0, 0, 0, 0
-	h.chunks.Put(c)
+	number := c.number
+	c.recycle()
+	p.forget(number)
 }

@@ -1,8 +1,8 @@
 package queue
 
 import (
+	"container/list"
 	"math"
-	"slices"
 
 	"github.com/warrenmq/warren/frame"
 )
@@ -33,7 +33,8 @@ type Consumer struct {
 	Priority           int64
 	AutoAck, Exclusive bool
 
-	queue      *Queue // nil once it has left
+	queue      *Queue        // nil once it has left
+	entry      *list.Element // in queue.all
 	prefetch   int
 	unacked    int
 	credit     int
@@ -45,7 +46,7 @@ type Consumer struct {
 
 // consumers are one queue's.
 type consumers struct {
-	all []*Consumer // oldest first
+	all list.List // of *Consumer, oldest first
 	// first and last bound the list of those that may have room: by priority, then in turn.
 	first, last *Consumer
 	// active is the single active consumer. While yielding, it is to make way for one of
@@ -59,12 +60,12 @@ func (q *Queue) Consumers() int {
 	if q.quorum && q.active != nil {
 		return 1
 	}
-	return len(q.all)
+	return q.all.Len()
 }
 
 // Subscribe adds a consumer.
 func (q *Queue) Subscribe(c *Consumer) *frame.Error {
-	if !q.quorum && (c.Exclusive && q.settings.SingleActive || len(q.all) > 0 && (c.Exclusive || q.all[0].Exclusive)) {
+	if !q.quorum && (c.Exclusive && q.settings.SingleActive || q.all.Len() > 0 && (c.Exclusive || q.all.Front().Value.(*Consumer).Exclusive)) {
 		return frame.Errorf(frame.AccessRefused, "%s in exclusive use", q.Definition.Resource())
 	}
 	q.refresh()
@@ -75,8 +76,9 @@ func (q *Queue) Subscribe(c *Consumer) *frame.Error {
 	case c.Prefetch == 0:
 		c.prefetch = quorumPrefetch
 	}
-	q.all = append(q.all, c)
-	q.elect()
+	if c.entry = q.all.PushBack(c); q.active == nil || c.Priority > q.active.Priority {
+		q.elect()
+	}
 	q.Use()
 	c.reconsider()
 	return nil
@@ -100,15 +102,15 @@ func (c *Consumer) Cancel() {
 	c.Pause()
 	c.queue = nil
 	q.unlist(c)
-	i := slices.Index(q.all, c)
-	q.all = slices.Delete(q.all, i, i+1)
-	if q.active == c {
+	if q.all.Remove(c.entry); q.active == c {
 		q.active = nil
 	}
-	q.elect()
+	if q.active == nil || q.yielding {
+		q.elect()
+	}
 	q.Use()
-	if len(q.all) == 0 && q.Definition.AutoDelete {
-		q.host.Abandoned(q)
+	if q.all.Len() == 0 && q.Definition.AutoDelete {
+		q.abandon()
 	}
 }
 
@@ -142,7 +144,7 @@ func (c *Consumer) settled(n int) {
 // room returns how many messages the consumer may be given now.
 func (c *Consumer) room() int {
 	q := c.queue
-	if c.credit <= 0 || c.starved || c.paused || q.settings.SingleActive && (q.active != c || q.yielding) {
+	if c.credit <= 0 || c.starved || c.paused || q.host.Stopping || q.settings.SingleActive && (q.active != c || q.yielding) {
 		return 0
 	}
 	return c.prefetch - c.unacked
@@ -193,8 +195,8 @@ func (q *Queue) elect() {
 		return
 	}
 	var best *Consumer
-	for _, c := range q.all {
-		if best == nil || c.Priority > best.Priority || q.quorum && c.Priority == best.Priority && c.prefetch > best.prefetch {
+	for e := q.all.Front(); e != nil; e = e.Next() {
+		if c := e.Value.(*Consumer); best == nil || c.Priority > best.Priority || q.quorum && c.Priority == best.Priority && c.prefetch > best.prefetch {
 			best = c
 		}
 	}

@@ -1,19 +1,13 @@
 package queue
 
 import (
-	"time"
-
 	"github.com/warrenmq/warren/dlx"
 	"github.com/warrenmq/warren/ring"
-	"github.com/warrenmq/warren/timerwheel"
 	"github.com/warrenmq/warren/topology"
 )
 
-const (
-	// maxHeld is how many at-least-once dead letters may fail before those behind them wait too.
-	maxHeld    = 32
-	retryAfter = time.Second
-)
+// maxHeld is how many at-least-once dead letters may fail before those behind them wait too.
+const maxHeld = 32
 
 // Death is a run of dead messages on their way to the dead-letter exchange.
 type Death struct {
@@ -28,16 +22,17 @@ type morgue struct {
 	dead  ring.FIFO[Death]
 	dying bool // in host.dying
 
+	lost, nextLossReport int64
+
 	// The rest is for at-least-once, under which dead messages count towards the length limits.
 	owedLength, owedBytes int64
 	held                  []Death // failed, and waiting for retry
 	retries               ring.FIFO[Death]
-	retry                 *timerwheel.Timer
 }
 
 func (q *Queue) kill(r Run, reason dlx.Reason) {
 	if q.settings.DeadLetter == nil {
-		q.host.release(r)
+		r.release()
 		return
 	}
 	if q.settings.AtLeastOnce {
@@ -69,22 +64,28 @@ func (h *Host) HasDeaths() bool { return h.dying.Len() > 0 }
 func (h *Host) NextDeath() (_ Death, ok bool) {
 	for h.dying.Len() > 0 {
 		q := h.dying.Pop()
-		if q.dying = false; q.hasDeaths() {
-			d := q.nextDeath()
-			q.offerDeaths()
-			return d, true
+		if q.dying = false; !q.hasDeaths() {
+			continue
 		}
+		from := &q.dead
+		if q.retries.Len() > 0 {
+			from = &q.retries
+		}
+		if c := from.At(0).Chunk; c.data == nil {
+			c.page.fetch() // which offers the deaths again
+			continue
+		}
+		d := q.takeDeath(from)
+		q.offerDeaths()
+		return d, true
 	}
 	return Death{}, false
 }
 
-func (q *Queue) nextDeath() Death {
-	if q.retries.Len() > 0 {
-		return q.retries.Pop()
-	}
-	first := q.dead.At(0)
+func (q *Queue) takeDeath(from *ring.FIFO[Death]) Death {
+	first := from.At(0)
 	if !q.settings.AtLeastOnce || first.Mask.Len() == 1 {
-		return q.dead.Pop()
+		return from.Pop()
 	}
 	d := *first
 	d.Mask &= -d.Mask
@@ -99,7 +100,7 @@ func (d *Death) Done() {
 		q.owedLength -= int64(d.Mask.Len())
 		q.owedBytes -= d.Chunk.bodyBytes(d.Mask)
 	}
-	q.host.release(d.Run)
+	d.release()
 }
 
 // Failed ends a death whose letter found no queue, or was refused by one.
@@ -110,11 +111,8 @@ func (d *Death) Failed() {
 		d.Done()
 		return
 	}
-	if q.retry == nil {
-		q.retry = &timerwheel.Timer{Fire: q.retryHeld}
-	}
 	if q.held = append(q.held, *d); len(q.held) == 1 {
-		q.host.Wheel.Set(q.retry, q.host.Now+retryAfter)
+		q.host.later(q.retryHeld)
 	}
 }
 
@@ -126,10 +124,11 @@ func (q *Queue) retryHeld() {
 	q.offerDeaths()
 }
 
-// dropHeld gives the held letters of a deleted queue their last attempt.
-func (q *Queue) dropHeld() {
-	if q.retry != nil {
-		q.host.Wheel.Stop(q.retry)
-		q.retryHeld()
+// Lose counts a dead letter that was dropped, and logs the count each time it gains a digit.
+func (q *Queue) Lose(why string) {
+	if q.lost++; q.lost >= q.nextLossReport {
+		q.nextLossReport = 10 * q.lost
+		q.host.Log.Warn("a dead letter was dropped", "queue", q.Definition.Name,
+			"exchange", q.settings.DeadLetter.Exchange, "reason", why, "total", q.lost)
 	}
 }

@@ -13,49 +13,65 @@ type Handout struct {
 	Redelivered Mask
 }
 
-func handOut(r Run) Handout { return Handout{r, r.Chunk.redelivered & r.Mask} }
+func handOut(r Run) Handout {
+	c := r.Chunk
+	if c.lent |= r.Mask; c.page != nil && c.page != c.queue.reading {
+		c.readAhead()
+	}
+	return Handout{r, c.redelivered & r.Mask}
+}
 
-// dispatch trims what requeues have added, expires heads and serves consumers until neither is possible, then
+// dispatch drops and expires heads and serves consumers until none of that is possible, then
 // makes sure that the head's timer fires no later than its deadline.
 func (q *Queue) dispatch() {
 	q.stale = false
-	q.trim()
-	now := q.host.Now
+	now, deadline := q.host.Now, timerwheel.Never
 	for q.length > 0 {
 		head := q.head()
-		if dead := head.Chunk.expired(head.Mask, now); dead != 0 {
-			q.kill(q.take(Run{head.Chunk, dead}), dlx.Expired)
+		c := head.Chunk
+		if c.folded() {
+			if deadline = c.page.due; deadline <= now || q.overfull() || q.hasRoom() {
+				deadline = timerwheel.Never
+				c.page.fetch()
+				c.readAhead()
+			}
+			break
+		}
+		if q.overfull() {
+			q.kill(q.takeOne(), dlx.MaxLen)
+		} else if dead := c.expired(head.Mask, now); dead != 0 {
+			q.kill(q.take(Run{c, dead}), dlx.Expired)
 		} else if !q.serve(head, now) {
-			q.watch(head)
-			return
+			deadline = c.deadline(head.Mask)
+			break
 		}
 	}
-	q.host.Wheel.Stop(&q.headTimer)
-}
-
-// watch moves the timer only to an earlier time. One that fires too soon just looks again.
-func (q *Queue) watch(head Run) {
-	deadline := timerwheel.Never
-	if head.Mask&-head.Mask&head.Chunk.timed != 0 {
-		deadline = head.Chunk.notes[head.Mask.First()].deadline
-	}
-	switch set := q.headTimer.Deadline(); {
-	case deadline == timerwheel.Never:
+	// The timer moves only to an earlier time. One that fires too soon just looks again.
+	if set := q.headTimer.Deadline(); deadline == timerwheel.Never {
 		q.host.Wheel.Stop(&q.headTimer)
-	case deadline < set || set <= q.host.Now:
+	} else if deadline < set || set <= now {
 		q.host.Wheel.Set(&q.headTimer, deadline)
 	}
 }
 
+// hasRoom reports whether any consumer has room. If so, the first in turn has.
+func (q *Queue) hasRoom() bool {
+	for q.first != nil && q.first.room() == 0 {
+		q.unlist(q.first)
+	}
+	return q.first != nil
+}
+
 // serve gives the next consumer in turn the leading messages of head, whose first is alive at now.
-// It reports whether any consumer had room.
+// It reports whether it did.
 func (q *Queue) serve(head Run, now time.Duration) bool {
-	for c := q.first; c != nil; c = q.first {
-		limit := c.room()
-		if limit == 0 {
-			q.unlist(c)
-			continue
+	for q.hasRoom() {
+		if head.Chunk.data == nil {
+			head.Chunk.page.fetch()
+			break
 		}
+		c := q.first
+		limit := c.room()
 		shared := c.next != nil && c.next.Priority == c.Priority
 		if shared {
 			limit = 1
@@ -96,21 +112,21 @@ func (r Run) measure(limit, credit int, now time.Duration) (p portion) {
 	c := r.Chunk
 	for rest := r.Mask; rest != 0 && limit > 0 && p.cost < credit; rest, limit = rest&(rest-1), limit-1 {
 		i, bit := rest.First(), rest&-rest
-		if c.timed&bit != 0 && c.notes[i].deadline <= now {
+		if c.timed&bit != 0 && c.notes[i].Deadline <= now {
 			break
 		}
-		record := c.record(i)
 		p.mask |= bit
-		p.bodyBytes += int64(record.BodySize())
-		p.cost += len(record) + framingCost
+		p.bodyBytes += int64(c.bodySizes[i])
+		p.cost += int(c.offsets[i+1]-c.offsets[i]) + framingCost
 		if c.large&bit != 0 {
-			p.cost += record.BodySize()
+			p.cost += int(c.bodySizes[i])
 		}
 	}
 	return p
 }
 
-// Get takes the next message, if there is one, and says how many are left. It counts as use.
+// Get takes the next message, if there is one, and says how many are left. It
+// counts as use. The head must not be on disk.
 func (q *Queue) Get() (_ Handout, ok bool, left int) {
 	q.Use()
 	if q.Len() == 0 {
@@ -119,55 +135,4 @@ func (q *Queue) Get() (_ Handout, ok bool, left int) {
 	r := q.takeOne()
 	q.changed()
 	return handOut(r), true, int(q.length)
-}
-
-// Outcome is how a delivery ends.
-type Outcome uint8
-
-// The outcomes.
-const (
-	// Ack removes the message.
-	Ack Outcome = iota
-	// Reject dead-letters it.
-	Reject
-	// Requeue makes it ready again, as a redelivery.
-	Requeue
-	// PutBack makes it ready again as if it had never left, because no client saw it.
-	PutBack
-)
-
-// Settle ends the delivery of a run, which went to a consumer or, if that is nil, to Get.
-func (r Run) Settle(to *Consumer, outcome Outcome) {
-	q := r.Chunk.queue
-	if to != nil && !to.AutoAck {
-		to.settled(r.Mask.Len())
-	}
-	switch {
-	case outcome == Ack || q.deleted:
-		q.host.release(r)
-	case outcome == Reject:
-		q.kill(r, dlx.Rejected)
-	default:
-		q.bringBack(r, outcome == Requeue)
-	}
-}
-
-func (q *Queue) bringBack(r Run, seen bool) {
-	var spent Mask
-	if seen {
-		r.Chunk.redelivered |= r.Mask
-		for i := range r.Mask.All() {
-			note := r.Chunk.note(i)
-			if note.returns++; int64(note.returns) > q.settings.DeliveryLimit {
-				spent |= 1 << i
-			}
-		}
-	}
-	if r.Mask != spent {
-		q.requeue(Run{r.Chunk, r.Mask &^ spent})
-	}
-	if spent != 0 {
-		q.kill(Run{r.Chunk, spent}, dlx.DeliveryLimit)
-	}
-	q.changed()
 }

@@ -2,35 +2,43 @@ package queue
 
 import "container/heap"
 
-// level orders the ready messages of one priority. A chunk is in fresh or in requeued
-// exactly while it has any.
+// level orders the messages of one priority. A chunk is in fresh or in requeued exactly while
+// it has any that are ready.
 type level struct {
 	priority uint8
 	// fresh lists chunks, oldest first, that have not run out of ready messages yet.
-	fresh, lastFresh *Chunk
+	fresh chunkList
 	// requeued holds chunks that did and have got some back. They are older than all in fresh.
 	requeued chunkHeap
+	// unpaged lists the chunks that are in no page, oldest first, whatever their messages' states.
+	unpaged chunkList
 
 	tail      *Chunk // takes new messages
 	lastCount int    // how many messages the previous tail took, to size the next
 }
+
+func newLevel(priority uint8) *level { return &level{priority: priority, unpaged: chunkList{by: 1}} }
 
 // head returns the chunk with the oldest ready message, or nil.
 func (l *level) head() *Chunk {
 	if len(l.requeued) > 0 {
 		return l.requeued[0]
 	}
-	return l.fresh
+	return l.fresh.first
 }
 
-// pushFresh lists the tail, which is about to get its only ready message.
-func (l *level) pushFresh(c *Chunk) {
-	if l.fresh == nil {
-		l.fresh = c
-	} else {
-		l.lastFresh.next = c
-	}
-	l.lastFresh = c
+// seal makes the next message start a new chunk.
+func (l *level) seal() { l.tail, l.lastCount = nil, l.tail.count }
+
+// addFresh lists c before another chunk, or last if that is nil.
+func (l *level) addFresh(c, before *Chunk) {
+	c.fresh = true
+	l.fresh.insert(c, before)
+}
+
+func (l *level) removeFresh(c *Chunk) {
+	c.fresh = false
+	l.fresh.remove(c)
 }
 
 // requeue makes messages ready again, in their original places.
@@ -46,10 +54,47 @@ func (l *level) pop(r Run) {
 	c := r.Chunk
 	switch c.ready &^= r.Mask; {
 	case c.ready != 0:
-	case len(l.requeued) > 0:
-		heap.Pop(&l.requeued)
+	case c.fresh:
+		l.removeFresh(c)
 	default:
-		l.fresh, c.next = c.next, nil
+		heap.Pop(&l.requeued)
+	}
+}
+
+type links struct{ prev, next *Chunk }
+
+// chunkList is a doubly linked list through one of the chunks' pairs of links.
+type chunkList struct {
+	first, last *Chunk
+	by          uint8
+}
+
+func (l *chunkList) next(c *Chunk) *Chunk { return c.links[l.by].next }
+
+func (l *chunkList) insert(c, before *Chunk) {
+	after := l.last
+	if before != nil {
+		after = before.links[l.by].prev
+	}
+	l.join(after, c)
+	l.join(c, before)
+}
+
+func (l *chunkList) remove(c *Chunk) {
+	l.join(c.links[l.by].prev, c.links[l.by].next)
+	c.links[l.by] = links{}
+}
+
+func (l *chunkList) join(a, b *Chunk) {
+	if a == nil {
+		l.first = b
+	} else {
+		a.links[l.by].next = b
+	}
+	if b == nil {
+		l.last = a
+	} else {
+		b.links[l.by].prev = a
 	}
 }
 

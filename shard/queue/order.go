@@ -26,15 +26,17 @@ type order struct {
 
 	returned ring.FIFO[Run]
 	turn     int
-	arrivals uint32
 }
 
-func (o *order) levelOf(priority uint8) *level {
+// levelFor returns the level of a message's priority.
+func (o *order) levelFor(priority uint8) *level {
 	if o.quorum {
-		priority = min(priority/(quorumNormalPriority+1), 1)
-	} else {
-		priority = min(priority, o.maxPriority)
+		return o.level(min(priority/(quorumNormalPriority+1), 1))
 	}
+	return o.level(min(priority, o.maxPriority))
+}
+
+func (o *order) level(priority uint8) *level {
 	if int(priority) >= len(o.levels) || o.levels[priority] == nil {
 		o.addLevel(priority)
 	}
@@ -45,21 +47,24 @@ func (o *order) addLevel(priority uint8) {
 	if missing := int(priority) + 1 - len(o.levels); missing > 0 {
 		o.levels = append(o.levels, make([]*level, missing)...)
 	}
-	o.levels[priority] = &level{priority: priority}
+	o.levels[priority] = newLevel(priority)
 }
 
 // push makes the newest message of a level's tail ready.
-func (o *order) push(c *Chunk, i, bodySize int) {
+func (o *order) push(c *Chunk, i int) {
 	if c.ready == 0 {
-		c.level.pushFresh(c)
+		c.level.addFresh(c, nil)
 		o.occupy(c.level)
 	}
 	c.ready |= 1 << i
 	o.length++
-	o.bytes += int64(bodySize)
-	if o.quorum {
-		o.arrivals++
-		c.note(i).arrival = o.arrivals
+	o.bytes += int64(c.bodySizes[i])
+}
+
+// vacate follows the removal of ready messages from a level.
+func (o *order) vacate(l *level) {
+	if l.head() == nil {
+		o.occupied[l.priority/64] &^= 1 << (l.priority % 64)
 	}
 }
 
@@ -76,7 +81,8 @@ func (o *order) requeue(r Run) {
 	}
 }
 
-// head returns as many of the next messages as share a chunk. The queue must not be empty.
+// head returns as many of the next messages as share a chunk, or the stub
+// of a folded page that must be read to tell. The queue must not be empty.
 func (o *order) head() Run {
 	if o.returned.Len() > 0 {
 		return *o.returned.At(0)
@@ -89,8 +95,8 @@ func (o *order) head() Run {
 	if !o.quorum || o.occupied[0] != 0b11 {
 		return Run{c, c.ready}
 	}
-	if normal := o.levels[0].head(); o.turn == 2 &&
-		int32(normal.notes[normal.ready.First()].arrival-c.notes[c.ready.First()].arrival) < 0 {
+	if normal := o.levels[0].head(); o.turn == 2 && !c.folded() &&
+		(normal.folded() || normal.notes[normal.ready.First()].Arrival < c.notes[c.ready.First()].Arrival) {
 		c = normal
 	}
 	return Run{c, c.ready & -c.ready}
@@ -108,10 +114,8 @@ func (o *order) pop(r Run, bodyBytes int64) {
 		return
 	}
 	o.turn = (o.turn + r.Mask.Len()) % 3
-	l := r.Chunk.level
-	if l.pop(r); l.head() == nil {
-		o.occupied[l.priority/64] &^= 1 << (l.priority % 64)
-	}
+	r.Chunk.level.pop(r)
+	o.vacate(r.Chunk.level)
 }
 
 // take is pop for a caller that has not measured the bodies.

@@ -30,7 +30,7 @@ func (q *Queue) Publish(arrivals []Arrival, refusals []Refusal) []Refusal {
 		}
 		// A waiting consumer gets messages as they come, not sorted by priority.
 		if !q.stepwise && ttl != 0 && (m.Record.Priority() == 0 || q.first == nil) {
-			q.enqueue(m, ttl, len(arrivals)-i)
+			q.push(q.store(m, ttl, len(arrivals)-i))
 			q.stale = true
 		} else if !q.admit(m, ttl) && arrivals[i].Token != 0 {
 			refusals = append(refusals, Refusal{arrivals[i].Token, q.Definition})
@@ -45,39 +45,58 @@ func (q *Queue) admit(m *message.Message, ttl time.Duration) bool {
 	q.refresh()
 	if q.refuses(m.Record.BodySize()) {
 		if q.settings.Overflow == topology.RejectPublishDLX {
-			c, i := q.store(m, 1)
+			c, i := q.store(m, topology.Unlimited, 1)
 			q.kill(Run{c, 1 << i}, dlx.MaxLen)
 		}
 		return false
 	}
-	q.enqueue(m, ttl, 1)
+	q.push(q.store(m, ttl, 1))
 	// A consumer that is waiting gets the message before any limit or deadline applies.
 	q.stale = q.length > 1 || !q.serve(q.head(), -1)
 	return true
 }
 
-// store copies a message to the tail of its level. About expected messages are arriving in all.
-func (q *Queue) store(m *message.Message, expected int) (*Chunk, int) {
-	l := q.levelOf(m.Record.Priority())
-	c := l.tail
-	if c == nil || !c.fits(len(m.Record)) {
-		if c != nil {
-			l.lastCount = c.count
-		}
-		c = q.host.newChunk(len(m.Record), max(2*expected, 4*l.lastCount))
-		q.chunkCount++
-		c.queue, c.level, c.number, l.tail = q, l, q.chunkCount, c
+// store copies a message to the tail of its level, and to the log if it is to survive a restart.
+// About expected messages are arriving in all.
+func (q *Queue) store(m *message.Message, ttl time.Duration, expected int) (*Chunk, int) {
+	h, l := q.host, q.levelFor(m.Record.Priority())
+	if l.tail == nil || !l.tail.fits(len(m.Record)) {
+		q.addTail(l, len(m.Record), expected)
 	}
-	return c, c.add(m)
-}
-
-func (q *Queue) enqueue(m *message.Message, ttl time.Duration, expected int) {
-	c, i := q.store(m, expected)
-	q.push(c, i, m.Record.BodySize())
+	c, i := l.tail, l.tail.count
+	c.put(i, m)
+	c.count++
+	c.live |= 1 << i
 	if ttl != topology.Unlimited {
 		c.timed |= 1 << i
-		c.note(i).deadline = q.host.Now + ttl
+		c.note(i).Deadline = h.Now + ttl
 	}
+	if q.quorum {
+		q.lastArrival = max(q.lastArrival+1, h.Now)
+		c.note(i).Arrival = q.lastArrival
+	}
+	if m.Record.Flags()&message.Persistent != 0 && q.Definition.Durable {
+		if c.logged |= 1 << i; c.generation == 0 {
+			h.holdChunk(c)
+		}
+		c.writeTo(h.Disk.Records(), c.id(), i)
+		h.NeedsSync = true
+	}
+	return c, i
+}
+
+// addTail starts a chunk for a record of the given size and, perhaps, some more like it.
+func (q *Queue) addTail(l *level, size, expected int) {
+	if l.tail != nil {
+		l.seal()
+	}
+	q.chunkCount++
+	l.tail = q.newChunk(l, q.chunkCount)
+	l.unpaged.insert(l.tail, nil)
+	// Buffer sizes double, so asking for half gets one that those messages fill completely.
+	count := min(max(2*expected, 4*l.lastCount), ChunkMessages)
+	l.tail.offsets[0] = 0
+	l.tail.allocate(max(size, min(size*count, maxChunkBytes)/2+1))
 }
 
 // refuses reports whether the overflow mode turns away a body of that size.
@@ -99,10 +118,8 @@ func (q *Queue) refuses(bodySize int) bool {
 	return q.blocked
 }
 
-// trim drops heads until the queue is within its limits, if that is its overflow mode.
-func (q *Queue) trim() {
+// overfull reports whether the queue is past a limit, and is to drop heads because of that.
+func (q *Queue) overfull() bool {
 	s := q.settings
-	for (q.length > s.MaxLength || q.bytes > s.MaxBytes) && s.Overflow == topology.DropHead {
-		q.kill(q.takeOne(), dlx.MaxLen)
-	}
+	return (q.length > s.MaxLength || q.bytes > s.MaxBytes) && s.Overflow == topology.DropHead
 }

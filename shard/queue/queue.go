@@ -1,43 +1,16 @@
 // Package queue has the rules of a queue: order, priorities, time to live, length limits,
-// consumers and death. It has no sockets, goroutines or clock. The queues of one shard share
-// a Host, through which they are told the time and hand back their effects.
+// consumers and death, and which of its messages are in memory. It has no sockets, goroutines or
+// clock. The queues of one shard share a Host, through which they are told the time and hand back
+// their effects.
 package queue
 
 import (
 	"time"
 
 	"github.com/warrenmq/warren/frame"
-	"github.com/warrenmq/warren/ring"
-	"github.com/warrenmq/warren/shard/pool"
 	"github.com/warrenmq/warren/timerwheel"
 	"github.com/warrenmq/warren/topology"
 )
-
-// Host is what the queues of one shard share. It and they belong to one goroutine.
-type Host struct {
-	// Now is the time as the queues see it. It must be set after whatever is handed to them was
-	// received, or deadlines would come early.
-	Now time.Duration
-	// Wheel holds the queues' timers. The caller advances it.
-	Wheel   timerwheel.Wheel
-	Buffers *pool.Bytes
-	// Abandoned is called for a queue that is to be deleted for lack of use: by x-expires or auto-delete.
-	Abandoned func(*Queue)
-
-	chunks pool.Of[Chunk]
-	stale  []*Queue
-	dying  ring.FIFO[*Queue]
-}
-
-// Dispatch serves the consumers of every queue that has changed. Queues put that off, so that
-// many publishes and acknowledgements lead to one pass.
-func (h *Host) Dispatch() {
-	for i, q := range h.stale {
-		h.stale[i], q.listed = nil, false
-		q.refresh()
-	}
-	h.stale = h.stale[:0]
-}
 
 // Queue is one queue's messages and consumers.
 type Queue struct {
@@ -57,6 +30,13 @@ type Queue struct {
 	deleted    bool
 
 	headTimer, expiry timerwheel.Timer
+	lastArrival       time.Duration
+
+	unpaged, writing    int    // memory, as in Host
+	folded              int    // pages
+	reading             *page  // the last that was read ahead from
+	holding, backlogged bool   // in the host's lists
+	generation          uint32 // of the last log file that lists the queue
 }
 
 // New returns an empty queue, whose x-expires starts to run.
@@ -66,20 +46,29 @@ func New(host *Host, definition *topology.Queue) *Queue {
 	q.quorum, q.maxPriority = s.Type == topology.Quorum, s.MaxPriority
 	q.stepwise = s.MaxLength != topology.Unlimited || s.MaxBytes != topology.Unlimited
 	q.headTimer.Fire = q.dispatch
-	q.expiry.Fire = func() { host.Abandoned(q) }
+	q.expiry.Fire = q.abandon
 	q.Use()
 	return q
 }
 
 // Len returns the number of ready messages, expired ones behind the head included.
 func (q *Queue) Len() int {
-	q.refresh()
+	if q.refresh(); q.overfull() { // until the head has been read from disk
+		return int(min(q.length, q.settings.MaxLength))
+	}
 	return int(q.length)
+}
+
+// abandon is not for a broker that is stopping: that is no choice of the clients'.
+func (q *Queue) abandon() {
+	if !q.host.Stopping {
+		q.host.Abandoned(q)
+	}
 }
 
 // Use restarts x-expires.
 func (q *Queue) Use() {
-	if len(q.all) > 0 || q.deleted {
+	if q.all.Len() > 0 || q.deleted {
 		q.host.Wheel.Stop(&q.expiry)
 	} else if q.settings.Expires != topology.Unlimited {
 		q.host.Wheel.Set(&q.expiry, q.host.Now+q.settings.Expires)
@@ -89,12 +78,21 @@ func (q *Queue) Use() {
 // Purge drops the ready messages and returns their number.
 func (q *Queue) Purge() int {
 	n := q.Len()
+	q.discard()
+	q.host.NeedsSync = q.host.NeedsSync || q.Definition.Durable && n > 0
+	return n
+}
+
+func (q *Queue) discard() {
 	for q.length > 0 {
-		q.host.release(q.take(q.head()))
+		if head := q.head(); head.Chunk.folded() {
+			head.Chunk.page.drop()
+		} else {
+			q.take(head).release()
+		}
 	}
 	q.turn = 0
 	q.dispatch()
-	return n
 }
 
 // CheckDelete says whether the conditions of a queue.delete hold.
@@ -107,7 +105,7 @@ func (q *Queue) CheckDelete(ifUnused, ifEmpty bool) *frame.Error {
 		return frame.Errorf(frame.NotImplemented, unsupported, r, "if-empty")
 	case ifEmpty && q.Len() > 0:
 		return frame.Errorf(frame.PreconditionFailed, "%s not empty", r)
-	case ifUnused && len(q.all) > 0:
+	case ifUnused && q.all.Len() > 0:
 		return frame.Errorf(frame.PreconditionFailed, "%s in use", r)
 	}
 	return nil
@@ -116,14 +114,16 @@ func (q *Queue) CheckDelete(ifUnused, ifEmpty bool) *frame.Error {
 // Delete cancels the consumers, drops the ready messages and returns their number. Messages that
 // are out go when they are settled, and those already dead still become dead letters.
 func (q *Queue) Delete() int {
-	n := q.Purge()
+	n := q.Len()
 	q.deleted = true
-	for _, c := range q.all {
+	q.discard()
+	for e := q.all.Front(); e != nil; e = e.Next() {
+		c := e.Value.(*Consumer)
 		c.queue = nil
 		c.Outlet.Cancelled()
 	}
 	q.consumers = consumers{}
-	q.dropHeld()
+	q.retryHeld()
 	q.Use()
 	return n
 }

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"text/tabwriter"
+
+	"github.com/warrenmq/warren"
+)
+
+type checkCmd struct {
+	Data   string `default:"${data}" help:"Data directory of a broker that is not running (default: ${default})." placeholder:"DIR" type:"path"`
+	Repair bool   `help:"Keep what is intact and set the damaged files aside, so that the broker starts again."`
+}
+
+func (c *checkCmd) Run() error {
+	report, err := warren.Check(c.Data, c.Repair)
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "vhost\tqueue\tintact messages\tlost")
+	for _, q := range report.Queues {
+		fmt.Fprintf(table, "%q\t%q\t%d\t%d\n", q.Vhost, q.Name, q.Intact, q.Lost)
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	for _, line := range report.Damage {
+		fmt.Println("Damaged:", line)
+	}
+	switch {
+	case len(report.Damage) == 0:
+		fmt.Println("No damage.")
+	case c.Repair:
+		fmt.Println("Repaired. What was set aside is in files named damaged-*, which Warren ignores.")
+	default:
+		return errors.New("the data directory is damaged; restore a backup, or run `warren check --repair` to keep what is intact")
+	}
+	return nil
+}

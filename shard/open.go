@@ -1,0 +1,57 @@
+package shard
+
+import (
+	"github.com/warrenmq/warren/shard/store"
+	"github.com/warrenmq/warren/topology"
+)
+
+// Open restores what a data directory holds into a new topology and into shards that do not run
+// yet. It fills in the options' Shards and Restore. The store must be closed after the shards have stopped.
+func Open(fs store.FS, options store.Options, definitions *topology.Topology, shards []*Shard) (*store.Store, error) {
+	var queues []*topology.Queue
+	options.Shards = len(shards)
+	options.Restore = func(values [][]byte) (_ map[uint64]int, err error) {
+		var orphans []error
+		// No connection is declaring them, so the shards take turns at being the local one.
+		queues, orphans, err = definitions.Restore(values, func(q *topology.Queue) int {
+			return shards[q.ID%uint64(len(shards))].Place(q)
+		})
+		for _, orphan := range orphans {
+			options.Log.Warn("leaving out a stored binding", "error", orphan)
+		}
+		placement := make(map[uint64]int, len(queues))
+		for _, q := range queues {
+			placement[q.ID] = q.Shard
+		}
+		return placement, err
+	}
+	data, err := store.Open(fs, options)
+	if err != nil {
+		return nil, err
+	}
+	definitions.Journal = data.Definitions
+
+	byID := make(map[uint64]*topology.Queue, len(queues))
+	for _, q := range queues {
+		byID[q.ID] = q
+	}
+	for _, s := range shards {
+		var pages []*store.Page
+		s.Disk, pages = data.Attach(s.Index, s.runJob)
+		s.host.Disk, s.host.Now = s.Disk, s.clock.Now()
+		for _, p := range pages {
+			s.Queue(byID[p.First.Queue]).Restore(p)
+		}
+	}
+	for _, q := range queues {
+		shards[q.Shard].Queue(q) // starts x-expires
+	}
+	return data, nil
+}
+
+func (s *Shard) runJob(work, done func()) {
+	s.link.Disk(work, func() {
+		s.host.Now, s.diskNews = s.clock.Now(), true
+		done()
+	})
+}

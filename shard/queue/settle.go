@@ -1,0 +1,65 @@
+package queue
+
+import "github.com/warrenmq/warren/dlx"
+
+// Outcome is what becomes of a delivery.
+type Outcome uint8
+
+// The outcomes.
+const (
+	// Ack removes the message.
+	Ack Outcome = iota
+	// Reject dead-letters it.
+	Reject
+	// Requeue makes it ready again, as a redelivery.
+	Requeue
+	// PutBack makes it ready again as if it had never left, because no client saw it.
+	PutBack
+	// Copied leaves it out, but lets its memory go. Another outcome follows.
+	Copied
+)
+
+// Settle reports the outcome of a run that went to a consumer or, if that is nil, to Get.
+func (r Run) Settle(to *Consumer, outcome Outcome) {
+	q := r.Chunk.queue
+	if r.Chunk.lent &^= r.Mask; outcome == Copied {
+		return
+	}
+	if to != nil && !to.AutoAck {
+		to.settled(r.Mask.Len())
+	}
+	switch {
+	case outcome == Ack || q.deleted:
+		r.release()
+	case outcome == Reject:
+		q.kill(r, dlx.Rejected)
+	default:
+		var spent Mask
+		if outcome == Requeue {
+			spent = q.countReturns(r)
+		}
+		if r.Mask != spent {
+			q.requeue(Run{r.Chunk, r.Mask &^ spent})
+		}
+		if spent != 0 {
+			q.kill(Run{r.Chunk, spent}, dlx.DeliveryLimit)
+		}
+		q.changed()
+	}
+}
+
+// countReturns returns the messages that are now past the delivery limit.
+func (q *Queue) countReturns(r Run) (spent Mask) {
+	c := r.Chunk
+	c.redelivered |= r.Mask
+	for i := range r.Mask.All() {
+		note := c.note(i)
+		if note.Returns++; int64(note.Returns) > q.settings.DeliveryLimit {
+			spent |= 1 << i
+		}
+		if c.logged&(1<<i) != 0 {
+			q.host.Disk.Records().Returned(c.id(), i, note.Returns)
+		}
+	}
+	return spent
+}

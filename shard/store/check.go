@@ -1,0 +1,117 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"slices"
+)
+
+// Report is what Check found.
+type Report struct {
+	// Definitions are the intact ones, in order of their keys.
+	Definitions [][]byte
+	// Intact and Lost count persistent messages by queue. What a damaged log had is not known.
+	Intact, Lost map[uint64]int64
+	Damage       []*DamageError
+}
+
+// Check reads all that a directory holds. With repair, and if anything is damaged, it then starts a
+// new run from what is intact, and keeps the damaged files under names that start with "damaged-".
+func Check(fs FS, repair bool) (*Report, error) {
+	r, err := readAll(fs, false)
+	if err != nil {
+		return nil, err
+	}
+	report := &Report{Definitions: r.store.Definitions.values(), Intact: r.unpaged, Lost: make(map[uint64]int64)}
+	if err := r.checkPages(report); err != nil {
+		return nil, err
+	}
+	if report.Damage = r.damage; !repair || len(r.damage) == 0 {
+		return report, nil
+	}
+	return report, repairAll(fs)
+}
+
+func everywhere(uint64) (int, bool) { return 0, true }
+
+func readAll(fs FS, write bool) (*recovery, error) {
+	r, err := newRecovery(fs, slog.New(slog.DiscardHandler), true)
+	if err != nil {
+		return nil, err
+	}
+	if !r.found {
+		return nil, fmt.Errorf("%s has no Warren data", fs.Path(""))
+	}
+	if err := r.readDefinitions(); err != nil {
+		return nil, err
+	}
+	return r, r.readMessages(everywhere, write)
+}
+
+// checkPages reads every page, and forgets those that are damaged.
+func (r *recovery) checkPages(report *Report) error {
+	var contents Contents
+	var intact []*Page
+	for _, p := range r.pages {
+		var err error
+		name := segmentName(p.segment.file.number)
+		if size, ok := r.files[name]; ok && size < p.offset+p.size {
+			err = damage(r.fs, name, "it is cut short at byte %d", size)
+		} else if !ok {
+			err = damage(r.fs, name, "it is missing")
+		} else if contents, err = p.read(r.fs, contents.payload); err == nil && !contents.Chunks(func(uint64, []Entry) {}) {
+			err = damage(r.fs, name, "the page at byte %d makes no sense", p.offset)
+		}
+		d, damaged := errors.AsType[*DamageError](err)
+		switch {
+		case err == nil:
+			report.Intact[p.First.Queue] += p.Length
+			intact = append(intact, p)
+		case !damaged:
+			return err
+		default:
+			report.Lost[p.First.Queue] += p.Length
+			if len(r.damage) == 0 || *r.damage[len(r.damage)-1] != *d {
+				r.damage = append(r.damage, d)
+			}
+		}
+	}
+	r.pages = intact
+	return nil
+}
+
+func repairAll(fs FS) error {
+	r, err := readAll(fs, true)
+	if err != nil {
+		return err
+	}
+	if err := r.checkPages(&Report{Intact: r.unpaged, Lost: r.unpaged}); err != nil {
+		return err
+	}
+	// A segment that still has intact pages stays in use, so it is a copy that is set aside.
+	for _, d := range r.damage {
+		inUse := slices.ContainsFunc(r.pages, func(p *Page) bool { return segmentName(p.segment.file.number) == d.name })
+		if inUse {
+			if err := copyFile(fs, d.name, asidePrefix+d.name, r.files[d.name]); err != nil {
+				return err
+			}
+		}
+	}
+	if err := r.commit(1, everywhere); err != nil {
+		return errors.Join(err, r.store.abandon())
+	}
+	return r.store.Close()
+}
+
+func copyFile(fs FS, from, to string, size int64) error {
+	data, err := readFile(fs, from, 0, size, nil)
+	if err != nil {
+		return err
+	}
+	return writeFile(fs, to, true, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
