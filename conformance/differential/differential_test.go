@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,16 +13,12 @@ var (
 	seeds      = flag.Uint64("seeds", 4, "how many seeds to run")
 	firstSeed  = flag.Uint64("first-seed", 1, "the first seed")
 	operations = flag.Int("ops", 500, "operations for each seed")
-	shrinkTime = flag.Duration("shrink", 10*time.Second, "time to spend on shortening each failing sequence")
+	shrinkTime = flag.Duration("shrink", 20*time.Second, "time to spend on shortening each failing sequence")
 	trace      = flag.Bool("trace", false, "log every operation and its outcome")
 )
 
-const (
-	// patience is how long brokers that disagree get to catch up with each other.
-	patience = 3 * time.Second
-	// replayPatience is less, since shrinking sits through many disagreements.
-	replayPatience = 50 * time.Millisecond
-)
+// patience is how long brokers that disagree get to catch up with each other.
+const patience = 3 * time.Second
 
 func TestDifferential(t *testing.T) {
 	urls := both[string]{os.Getenv("AMQP_URL"), os.Getenv("PEER_URL")}
@@ -46,31 +41,10 @@ func TestDifferential(t *testing.T) {
 			}
 			if endsInDifference(steps) {
 				t.Fatalf("operation %d differs (-first-seed %d -seeds 1). These lead to it:\n%s",
-					len(steps), seed, transcript(shrink(urls, steps)))
+					len(steps), seed, transcript(shrink(urls, steps, *shrinkTime)))
 			}
 		})
 	}
-}
-
-// shrink drops ever smaller runs of steps for as long as the last step still differs in the same way.
-func shrink(urls both[string], steps []step) []step {
-	deadline := time.Now().Add(*shrinkTime)
-	for size := len(steps) / 2; size > 0; size /= 2 {
-		for end := len(steps) - 1; end > 0 && time.Now().Before(deadline); end -= size {
-			fewer := slices.Concat(steps[:max(0, end-size)], steps[end:])
-			replayed, err := play(urls, replayPatience, replay(fewer))
-			if err == nil && len(replayed) == len(fewer) && sameDifference(replayed[len(fewer)-1], steps[len(steps)-1]) {
-				steps = replayed
-			}
-		}
-	}
-	return steps
-}
-
-// sameDifference goes by the number of lines that each broker has alone, since the lines
-// themselves hold tags and counts that change as a sequence shrinks.
-func sameDifference(a, b step) bool {
-	return a.differs() && len(a.only(subject)) == len(b.only(subject)) && len(a.only(peer)) == len(b.only(peer))
 }
 
 func endsInDifference(steps []step) bool {

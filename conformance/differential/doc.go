@@ -39,11 +39,20 @@
 //   - Closing a connection that uses one queue on several channels.
 //   - On quorum queues: reject-publish, at-least-once dead-lettering, and two consumers on one channel.
 //
+// Because RabbitMQ's answer is an accident of how it is built:
+//
+//   - Consumers of equal priority on a quorum queue or within one channel-wide prefetch. Their
+//     turns change when they run out of room.
+//   - A BCC key that repeats another key, which reorders the routing keys in x-death.
+//   - A dead letter's return to the quorum queue that it died in, where it shows a delivery
+//     count that the next requeue resets.
+//   - Declaring a deleted queue again while its deliveries are unsettled, which can crash
+//     RabbitMQ's queue.
+//   - Setting a channel-wide prefetch after an unsettled get or an uncommitted ack, which RabbitMQ miscounts.
+//   - Committing a publish whose queue has gone, for which RabbitMQ closes the connection.
+//
 // For other reasons:
 //
-//   - Declaring a deleted queue again while its deliveries are unsettled, which can crash
-//     RabbitMQ's queue, and a channel-wide prefetch after an unsettled get, which it counts for ever.
-//   - Committing a publish whose queue has gone, for which RabbitMQ closes the connection.
 //   - Consistent-hash exchanges, direct reply-to and generated consumer tags, where each broker
 //     makes choices of its own.
 //   - What Warren accepts on purpose and RabbitMQ refuses, such as x-delivery-limit on a classic queue.

@@ -34,11 +34,16 @@ func (g *generator) consume(at address) frame.Method {
 	g.serial++
 	tag := fmt.Sprint("c", g.serial)
 	name, ok := g.pickSource(at, tag)
-	if c := g.channel(at); !ok || c.sharesPrefetch && !c.consumesOnly(name) {
+	c := g.channel(at)
+	if !ok || c.sharesPrefetch && !c.consumesOnly(name) {
 		return nil
 	}
 	consume := &frame.BasicConsume{Queue: name.String(), ConsumerTag: tag, NoAck: g.chance(10), Exclusive: g.chance(5)}
-	if g.chance(30) {
+	switch {
+	case c.sharesPrefetch || g.isQuorum(name):
+		// No two are equal, since whose turn it is after a wait for room is arbitrary here.
+		consume.Arguments = frame.Table{}.With("x-priority", frame.Int(int64(oneOf(g, g.serial, -g.serial))))
+	case g.chance(30):
 		consume.Arguments = frame.Table{}.With("x-priority", frame.Int(oneOf[int64](g, -1, 0, 1, 2)))
 	}
 	return consume
@@ -59,9 +64,10 @@ func (g *generator) cancel(at address) frame.Method {
 func (g *generator) qos(at address) frame.Method {
 	qos := &frame.BasicQos{PrefetchCount: oneOf[uint16](g, 0, 1, 1, 2, 2, 3), Global: g.chance(25)}
 	if c := g.channel(at); qos.Global {
-		// Queues would race for the channel's room, and RabbitMQ never frees that of earlier gets.
+		// Queues would race for the channel's room, and RabbitMQ miscounts earlier gets and uncommitted acks.
 		sources := c.sources()
-		if slices.ContainsFunc(sources, func(s source) bool { return s.queue != sources[0].queue || s.tag == "" || g.isQuorum(s.queue) }) {
+		isUnfit := func(s source) bool { return s.queue != sources[0].queue || s.tag == "" || g.isQuorum(s.queue) }
+		if len(c.settled) > 0 || len(c.consumers) > 1 && !c.sharesPrefetch || slices.ContainsFunc(sources, isUnfit) {
 			return nil
 		}
 	}

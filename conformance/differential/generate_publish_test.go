@@ -42,14 +42,14 @@ func (g *generator) workQueueKey() string {
 	return queueName{lane: g.random.IntN(lanes)}.String()
 }
 
-func (g *generator) content() (frame.Properties, []byte) {
+func (g *generator) content(key string) (frame.Properties, []byte) {
 	properties := frame.Properties(frame.NoProperties)
 	maybe := func(percent int, p frame.Property, value []byte) {
 		if g.chance(percent) {
 			properties = properties.AppendWith(nil, p, value)
 		}
 	}
-	maybe(60, frame.Headers, g.headers())
+	maybe(60, frame.Headers, g.headers(key))
 	maybe(25, frame.DeliveryMode, []byte{oneOf[byte](g, 1, frame.Persistent)})
 	maybe(3, frame.Timestamp, []byte{0, 0, 0, 0, 0x60, 0, 0, 0})
 	maybe(3, oneOf(g, frame.ContentType, frame.CorrelationID, frame.ReplyTo, frame.MessageID, frame.AppID), []byte("p"))
@@ -66,11 +66,17 @@ func (g *generator) content() (frame.Properties, []byte) {
 	return properties, fmt.Append(nil, "m", g.serial, strings.Repeat(".", oneOf(g, 0, 0, 4, 12)))
 }
 
-func (g *generator) headers() frame.Table {
+func (g *generator) headers(key string) frame.Table {
 	headers := g.matchableHeaders()
+	used := []string{key}
 	for _, name := range []string{"CC", "BCC"} {
 		if g.chance(15) {
-			keys := frame.Array{}.With(frame.String(g.routingKey())).With(frame.String(g.workQueueKey()))
+			var keys frame.Array
+			for _, extra := range []string{g.routingKey(), g.workQueueKey()} {
+				if name == "CC" || !slices.Contains(used, extra) {
+					keys, used = keys.With(frame.String(extra)), append(used, extra)
+				}
+			}
 			headers = headers.With(name, keys.Value())
 		}
 	}

@@ -75,7 +75,7 @@ func (g *generator) deadLettering(name queueName) frame.Table {
 	const exchange, key = "x-dead-letter-exchange", "x-dead-letter-routing-key"
 	var arguments frame.Table
 	switch {
-	case g.chance(20), name.isDead && g.chance(40):
+	case g.chance(20), name.isDead && g.chance(40), g.isQuorum(name.partner()):
 		return nil
 	case name.isDead || g.chance(50):
 		return arguments.WithString(exchange, "").WithString(key, name.partner().String())

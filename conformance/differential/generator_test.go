@@ -63,11 +63,11 @@ func (g *generator) next(moves []move) command {
 	for {
 		at := address{g.random.IntN(connections), oneOf[uint16](g, 1, 2, deadLetterChannel)}
 		operation := command{address: at, method: g.draw(moves).choose(at)}
-		switch operation.method.(type) {
+		switch method := operation.method.(type) {
 		case nil:
 			continue
 		case *frame.BasicPublish:
-			operation.properties, operation.body = g.content()
+			operation.properties, operation.body = g.content(method.RoutingKey)
 		case *frame.ConnectionClose:
 			operation.channel = 0
 		}

@@ -47,19 +47,6 @@ func (s step) only(r role) []string {
 // script yields operations. The model is brought up to date before each.
 type script func(*model) iter.Seq[command]
 
-// replay repeats steps, but stops short of one that could harm RabbitMQ.
-func replay(steps []step) script {
-	return func(m *model) iter.Seq[command] {
-		return func(yield func(command) bool) {
-			for _, s := range steps {
-				if q, ok := declaredBy(s.operation); ok && m.hasOrphans(q.name) || !yield(s.operation) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // play runs a script on both brokers in lockstep, up to and including the first step that differs.
 func play(urls both[string], patience time.Duration, operations script) (steps []step, err error) {
 	var sides both[*side]
