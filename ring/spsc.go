@@ -30,7 +30,7 @@ type SPSC[T any] struct {
 
 // NewSPSC returns a ring of at least size slots.
 func NewSPSC[T any](size int) *SPSC[T] {
-	n := uint64(1) << bits.Len(uint(size-1))
+	n := uint64(1) << bits.Len(uint(max(size, 1)-1))
 	return &SPSC[T]{slots: make([]T, n), mask: n - 1}
 }
 

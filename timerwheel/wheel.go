@@ -109,7 +109,7 @@ func (w *Wheel) Next() time.Duration {
 
 // Advance fires the timers that are due at now, in order of their ticks, but no more than limit.
 func (w *Wheel) Advance(now time.Duration, limit int) {
-	nowTick := uint64(now) >> tickBits
+	nowTick := uint64(max(now, 0)) >> tickBits
 	for limit > 0 {
 		head, level, tick := w.earliest()
 		if head == nil || tick > nowTick {
