@@ -1,0 +1,90 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"net"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+)
+
+// binary is the path of a built warren.
+type binary string
+
+func TestServe(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "warren")
+	if output, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", path, ".").CombinedOutput(); err != nil {
+		t.Fatalf("go build: %v\n%s", err, output)
+	}
+	t.Run("serves until SIGTERM", binary(path).servesUntilSIGTERM)
+	t.Run("refuses in one line", binary(path).refusesInOneLine)
+}
+
+// serve returns a command that is killed when the test ends, or hangs. Later flags override earlier ones.
+func (b binary) serve(t *testing.T, flags ...string) *exec.Cmd {
+	args := []string{"serve", "--data", t.TempDir(), "--amqp", "127.0.0.1:0", "--http", "127.0.0.1:0"}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	t.Cleanup(cancel)
+	return exec.CommandContext(ctx, string(b), append(args, flags...)...)
+}
+
+func succeed(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (b binary) servesUntilSIGTERM(t *testing.T) {
+	cmd := b.serve(t)
+	cmd.Stderr = t.Output()
+	stdout, err := cmd.StdoutPipe()
+	succeed(t, err)
+	succeed(t, cmd.Start())
+	t.Cleanup(func() { _ = cmd.Wait() }) // in case the test fails before its own Wait
+
+	line, err := bufio.NewReader(stdout).ReadString('\n')
+	succeed(t, err)
+	url, ok := strings.CutPrefix(strings.TrimSpace(line), "Warren is listening on ")
+	if !ok {
+		t.Fatalf("the first line is %q", line)
+	}
+	conn, err := amqp.Dial(url)
+	succeed(t, err)
+	closed := conn.NotifyClose(make(chan *amqp.Error, 1))
+
+	succeed(t, cmd.Process.Signal(syscall.SIGTERM))
+	if err := <-closed; err == nil || err.Code != amqp.ConnectionForced {
+		t.Errorf("the client was closed with %v", err)
+	}
+	succeed(t, cmd.Wait())
+}
+
+func (b binary) refusesInOneLine(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	succeed(t, err)
+	defer listener.Close()
+	taken := listener.Addr().String()
+
+	for flags, want := range map[string]string{
+		"--amqp " + taken:  taken + ": bind: address already in use",
+		"--http " + taken:  "cannot listen for HTTP",
+		"--amqp 127.0.0.1": "missing port",
+		"--shards 0":       "--shards must be from 1",
+		"--shards many":    "--shards",
+		"--pin maybe":      "--pin must be one of",
+		"--log-level loud": "--log-level",
+		"--unheard-of":     "unknown flag --unheard-of",
+	} {
+		output, err := b.serve(t, strings.Fields(flags)...).CombinedOutput()
+		if err == nil || strings.Count(string(output), "\n") != 1 || !strings.Contains(string(output), want) {
+			t.Errorf("%s: %v with %q, want one line with %q", flags, err, output, want)
+		}
+	}
+}

@@ -1,0 +1,49 @@
+package warren
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+	"os"
+	"testing"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+	"golang.org/x/sys/unix"
+)
+
+// connectAs connects over a socket pair, and tells the broker that it came from peer.
+func connectAs(t *testing.T, b *Broker, peer string) net.Conn {
+	t.Helper()
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	file := os.NewFile(uintptr(pair[0]), "client")
+	conn, err := net.FileConn(file)
+	if err := errors.Join(err, file.Close(), unix.SetNonblock(pair[1], true)); err != nil {
+		t.Fatal(err)
+	}
+	b.cores.adopt(pair[1], netip.MustParseAddrPort(peer))
+	return conn
+}
+
+func TestGuestLogsInOnlyFromLoopback(t *testing.T) {
+	b, err := Start(Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer b.Close()
+	guest := amqp.Config{Vhost: "/", SASL: []amqp.Authentication{&amqp.PlainAuth{Username: "guest", Password: "guest"}}}
+	for peer, want := range map[string]error{
+		"127.0.0.1:1":     nil,
+		"[::1]:1":         nil,
+		"192.0.2.1:1":     amqp.ErrCredentials,
+		"[2001:db8::1]:1": amqp.ErrCredentials,
+	} {
+		socket := connectAs(t, b, peer)
+		if _, err := amqp.Open(socket, guest); !errors.Is(err, want) {
+			t.Errorf("from %s: got %v, want %v", peer, err, want)
+		}
+		socket.Close()
+	}
+}
