@@ -36,10 +36,19 @@ func TestMalformedFrames(t *testing.T) {
 		{"oversized frame", frame.AppendPrefix(nil, frame.TypeBody, 1, frameMax+1), 501, "type 3…{frame_too_large,131073,…}", 0},
 		{"unknown frame type", rawFrame(9, 1, ""), 501, "type 9…unknown_frame", 0},
 		{"truncated method", rawFrame(frame.TypeMethod, 1, "\x00\x32\x00\x0a\x00"), 501, "…", frame.IDQueueDeclare},
-		{"name that is not UTF-8", methods(1, &frame.QueueDeclare{Queue: "\xff"}), 501, "Malformed UTF-8 in shortstr", 0},
 	} {
 		s.run(v.name, v.check)
 	}
+
+	s.run("name that is not UTF-8", func(c *client) {
+		w := c.wire()
+		w.send(1, &frame.QueueDeclare{Queue: "\xff"})
+		got := expect[*frame.ConnectionClose](w, 0)
+		w.isException(int(got.Code), got.Text, 501, "Malformed UTF-8 in shortstr")
+		if got.Failed != 0 { // RabbitMQ names no method
+			w.equal("failed method", got.Failed, frame.IDQueueDeclare)
+		}
+	})
 
 	badTable := frame.Table("\x01k?")
 	publish := &frame.BasicPublish{RoutingKey: "nowhere"}
