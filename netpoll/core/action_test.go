@@ -1,0 +1,239 @@
+package core_test
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/warrenmq/warren/frame"
+)
+
+const fanout = "amq.fanout"
+
+// act does one thing that a well-behaved client might.
+func (a *actor) act() {
+	switch n := a.IntN(100); {
+	case a.closing:
+	case n < 30:
+		a.publishBurst()
+	case n < 60:
+		a.settleSome()
+	case n < 72:
+		a.endTransaction()
+	case n < 80:
+		a.consume()
+	case n < 88:
+		a.get()
+	case n < 92:
+		a.cancel()
+	case n < 95:
+		a.redeclare()
+	case n < 98:
+		a.churn()
+	default:
+		a.closeChannel()
+	}
+}
+
+func (a *actor) publishBurst() {
+	to := []*account{pick(a.dice, a.sources...)}
+	p := publication{key: to[0].name}
+	if a.oneIn(4) {
+		p.exchange, to = fanout, a.fanned
+	}
+	mayBeRefused := slices.ContainsFunc(to, (*account).refuses)
+	if a.mode == transactional && mayBeRefused {
+		return // a refusal would close the channel
+	}
+	for range pick(a.dice, 1, 1, 1, 3, 10, 80) {
+		m := &message{publisher: a.serial, size: a.bodySize(), ttl: forever, priority: pick[uint8](a.dice, 0, 0, 0, 3, 200)}
+		if p.expiration = ""; a.oneIn(6) {
+			m.ttl = pick(a.dice, 0, time.Second, 3*time.Second)
+			p.expiration = strconv.Itoa(int(m.ttl.Milliseconds()))
+		}
+		a.ledger.add(m, to)
+		p.priority, p.body = m.priority, m.body()
+		a.send(p.frames(a.id, a.decoder.frameMax))
+		if a.mode == transactional {
+			a.uncommitted = append(a.uncommitted, m)
+			continue
+		}
+		a.onceRead(func() { a.ledger.offer(m) })
+		if a.mode == confirmed {
+			a.published = append(a.published, m)
+		} else if !mayBeRefused {
+			a.owedAtClose = append(a.owedAtClose, m)
+		}
+	}
+}
+
+func (a *actor) bodySize() int {
+	if a.oneIn(40) {
+		return idSize + a.IntN(pick(a.dice, 5000, 5000, 40_000, 300_000))
+	}
+	return idSize + a.IntN(pick(a.dice, 20, 20, 600))
+}
+
+// settlement ends a delivery. One that leaves the message alive is a requeue.
+type settlement struct {
+	delivery
+	end ending
+}
+
+func (a *actor) settleSome() {
+	if len(a.held) == 0 {
+		return
+	}
+	last := a.IntN(len(a.held))
+	first, tag, multiple := last, a.held[last].tag, a.oneIn(2)
+	if multiple {
+		first = 0
+	}
+	chosen, end := a.held[first:last+1], pick(a.dice, acknowledged, acknowledged, alive, rejected)
+	if end == rejected && slices.ContainsFunc(chosen, func(d delivery) bool { return d.account.graveyard == nil }) {
+		end = alive
+	}
+	switch {
+	case end == acknowledged:
+		a.send(methods(a.id, &frame.BasicAck{DeliveryTag: tag, Multiple: multiple}))
+	case multiple:
+		a.send(methods(a.id, &frame.BasicNack{DeliveryTag: tag, Multiple: true, Requeue: end == alive}))
+	default:
+		a.send(methods(a.id, &frame.BasicReject{DeliveryTag: tag, Requeue: end == alive}))
+	}
+	for _, d := range chosen {
+		a.settlements = append(a.settlements, settlement{d, end})
+	}
+	if a.held = slices.Delete(a.held, first, last+1); a.mode != transactional {
+		a.applySettlements()
+	}
+}
+
+func (a *actor) applySettlements() {
+	for _, s := range a.settlements {
+		s.held = false
+		a.onceRead(func() {
+			if a.count(s.via, -1); s.end != alive {
+				a.ledger.finish(s.entry, s.end)
+			}
+		})
+	}
+	a.settlements = nil
+}
+
+func (a *actor) undoSettlements() {
+	for _, s := range a.settlements {
+		a.held = append(a.held, s.delivery)
+	}
+	a.settlements = nil
+	slices.SortFunc(a.held, func(x, y delivery) int { return cmp.Compare(x.tag, y.tag) })
+}
+
+func (a *actor) endTransaction() {
+	if a.mode != transactional {
+		return
+	}
+	messages := a.uncommitted
+	if a.uncommitted = nil; a.oneIn(4) {
+		a.call(&frame.TxRollback{}, frame.IDTxRollbackOk, nil)
+		a.undoSettlements()
+		return
+	}
+	a.call(&frame.TxCommit{}, frame.IDTxCommitOk, func(reply) {
+		for _, m := range messages {
+			a.ledger.confirm(m, true)
+		}
+	})
+	for _, m := range messages {
+		a.onceRead(func() { a.ledger.offer(m) })
+	}
+	a.applySettlements()
+}
+
+func (a *actor) subscribe(tag string, from *account) *subscription {
+	s := &subscription{tag: tag, from: from, autoAck: a.oneIn(4), reader: reader{}}
+	if !s.autoAck {
+		s.prefetch = a.prefetch
+	}
+	a.subscriptions = append(a.subscriptions, s)
+	return s
+}
+
+func (a *actor) consume() {
+	from := pick(a.dice, a.accounts...)
+	if from.quorum && a.limit > 0 {
+		return // not supported
+	}
+	s := a.subscribe(strconv.Itoa(a.nextSerial()), from)
+	m := &frame.BasicConsume{Queue: from.name, ConsumerTag: s.tag, NoAck: s.autoAck}
+	if !from.singleActive && a.oneIn(4) {
+		m.Arguments = table("x-priority", 1)
+	}
+	a.call(m, frame.IDBasicConsumeOk, nil)
+}
+
+func (a *actor) cancel() {
+	if len(a.subscriptions) == 0 {
+		return
+	}
+	if s := pick(a.dice, a.subscriptions...); s.tag != "" && !s.cancelling {
+		s.cancelling = true
+		a.call(&frame.BasicCancel{ConsumerTag: s.tag}, frame.IDBasicCancelOk, func(reply) { s.ended = true })
+	}
+}
+
+func (a *actor) get() {
+	from := pick(a.dice, a.accounts...)
+	if from.quorum && from.singleActive {
+		return // not supported
+	}
+	s, gets := a.subscribe("", from), 1+a.IntN(4)
+	for i := range gets {
+		a.call(&frame.BasicGet{Queue: from.name, NoAck: s.autoAck}, frame.IDBasicGetOk, func(r reply) {
+			if m, ok := r.method.(*frame.BasicGetOk); ok {
+				a.take(r, s, m.DeliveryTag, m.Redelivered)
+			}
+			s.ended = i == gets-1
+		})
+	}
+}
+
+func (a *actor) redeclare() {
+	q := pick(a.dice, a.fanned...)
+	a.call(q.declaration(), frame.IDQueueDeclareOk, nil)
+	a.call(&frame.QueueBind{Queue: q.name, Exchange: fanout}, frame.IDQueueBindOk, nil)
+}
+
+// churn adds a queue to the fanout or deletes it, so that publishes and deliveries race with both.
+func (a *actor) churn() {
+	if a.scratch != "" {
+		a.call(&frame.QueueDelete{Queue: a.scratch}, frame.IDQueueDeleteOk, nil)
+		a.scratch = ""
+		return
+	}
+	a.scratch = fmt.Sprint("scratch-", a.nextSerial())
+	a.call(&frame.QueueDeclare{
+		Queue: a.scratch, Exclusive: true, AutoDelete: a.oneIn(2), Arguments: table("x-queue-master-locator", "random"),
+	}, frame.IDQueueDeclareOk, nil)
+	a.call(&frame.QueueBind{Queue: a.scratch, Exchange: fanout}, frame.IDQueueBindOk, nil)
+	if a.oneIn(2) {
+		a.call(&frame.BasicConsume{Queue: a.scratch, ConsumerTag: a.scratch, NoAck: true}, frame.IDBasicConsumeOk, nil)
+	}
+}
+
+func (a *actor) closeChannel() {
+	a.startClosing()
+	a.call(&frame.ChannelClose{}, frame.IDChannelCloseOk, func(reply) {
+		if len(a.published) > 0 {
+			a.Fatalf("channel %d closed with %d publishes unconfirmed", a.serial, len(a.published))
+		}
+		for _, m := range a.owedAtClose {
+			a.ledger.confirm(m, true)
+		}
+		if a.leave(false); !a.leaving {
+			a.actors[a.id-1] = a.newActor(a.id)
+		}
+	})
+}

@@ -1,0 +1,31 @@
+package core_test
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/warrenmq/warren/frame"
+)
+
+func TestConsumerThatNeverReadsGetsABoundedBuffer(t *testing.T) {
+	const size, count, bound = 1000, 10_000, 2 << 20
+	b := newBroker(t)
+	publisher, consumer := b.connect(0), b.connect(1)
+	publisher.declare("q", table("x-queue-master-locator", "client-local"))
+	consumer.do(&frame.BasicConsume{Queue: "q", NoAck: true})
+	consumer.socket.allow(0)
+	publisher.write(bytes.Repeat(publication{key: "q", body: make([]byte, size)}.frames(1, maxFrame), count))
+
+	if taken := (count - publisher.length("q")) * size; taken > bound {
+		t.Errorf("%d bytes have left the queue, want at most %d", taken, bound)
+	}
+	if lent := b.lent()[1]; lent > bound {
+		t.Errorf("the consumer's core holds %d bytes, want at most %d", lent, bound)
+	}
+	consumer.socket.allow(unlimited)
+	b.settle()
+	if got := countMessages(&consumer.socket.out); got != count {
+		t.Errorf("got %d messages on reading again, want %d", got, count)
+	}
+	b.checkNothingLent()
+}

@@ -1,0 +1,65 @@
+package core_test
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/warrenmq/warren/frame"
+)
+
+// dice is a simulation's only source of chance.
+type dice struct{ *rand.Rand }
+
+func (d dice) oneIn(n int) bool { return d.IntN(n) == 0 }
+
+func pick[T any](d dice, from ...T) T { return from[d.IntN(len(from))] }
+
+// queueRules are the arguments of a simulated queue.
+type queueRules struct {
+	name                                  string
+	quorum, singleActive, atLeastOnce     bool
+	ttl                                   time.Duration
+	maxLength, maxPriority, deliveryLimit int // 0 for none
+	overflow                              string
+}
+
+func randomRules(d dice, name string) queueRules {
+	r := queueRules{
+		name: name, quorum: d.oneIn(3), singleActive: d.oneIn(4),
+		ttl:       pick(d, forever, forever, forever, 0, time.Second, 5*time.Second),
+		maxLength: pick(d, 0, 0, 0, 3, 70), deliveryLimit: pick(d, 0, 0, 2),
+	}
+	overflows := []string{"drop-head", "reject-publish"}
+	if !r.quorum {
+		r.maxPriority, overflows = pick(d, 0, 0, 5, 255), append(overflows, "reject-publish-dlx")
+	}
+	if r.maxLength > 0 {
+		r.overflow = pick(d, overflows...)
+	}
+	r.atLeastOnce = r.quorum && r.overflow == "reject-publish" && d.oneIn(2)
+	return r
+}
+
+func (r *queueRules) refuses() bool { return r.overflow != "" && r.overflow != "drop-head" }
+
+func (a *account) declaration() *frame.QueueDeclare {
+	var arguments []any
+	add := func(wanted bool, name string, value any) {
+		if wanted {
+			arguments = append(arguments, name, value)
+		}
+	}
+	add(a.quorum, "x-queue-type", "quorum")
+	add(a.singleActive, "x-single-active-consumer", true)
+	add(a.atLeastOnce, "x-dead-letter-strategy", "at-least-once")
+	add(a.ttl != forever, "x-message-ttl", int(a.ttl.Milliseconds()))
+	add(a.maxLength > 0, "x-max-length", a.maxLength)
+	add(a.maxLength > 0, "x-overflow", a.overflow)
+	add(a.maxPriority > 0, "x-max-priority", a.maxPriority)
+	add(a.deliveryLimit > 0, "x-delivery-limit", a.deliveryLimit)
+	m := &frame.QueueDeclare{Queue: a.name, Durable: true}
+	if a.graveyard != nil {
+		m.Arguments = deadLetterTo(a.graveyard.name, arguments...)
+	}
+	return m
+}
