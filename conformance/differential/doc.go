@@ -43,7 +43,9 @@
 //
 //   - Consumers of equal priority on a quorum queue or within one channel-wide prefetch. Their
 //     turns change when they run out of room.
-//   - A BCC key that repeats another key, which reorders the routing keys in x-death.
+//   - Displacing a quorum queue's single active consumer, which stays paused if its successor leaves.
+//   - A BCC key that equals another routing key, which is then taken out of x-death in its place.
+//   - Rejecting several messages of a priority queue at once, which dead-letters them by level.
 //   - A dead letter's return to the quorum queue that it died in, where it shows a delivery
 //     count that the next requeue resets.
 //   - Declaring a deleted queue again while its deliveries are unsettled, which can crash

@@ -40,6 +40,9 @@ func (g *generator) consume(at address) frame.Method {
 	}
 	consume := &frame.BasicConsume{Queue: name.String(), ConsumerTag: tag, NoAck: g.chance(10), Exclusive: g.chance(5)}
 	switch {
+	case g.isQuorum(name) && g.argument(name, "x-single-active-consumer").True():
+		// Each is lower than the last, so none displaces the active one.
+		consume.Arguments = frame.Table{}.With("x-priority", frame.Int(int64(-g.serial)))
 	case c.sharesPrefetch || g.isQuorum(name):
 		// No two are equal, since whose turn it is after a wait for room is arbitrary here.
 		consume.Arguments = frame.Table{}.With("x-priority", frame.Int(int64(oneOf(g, g.serial, -g.serial))))
@@ -84,18 +87,23 @@ func (g *generator) settle(at address) frame.Method {
 	if multiple && g.chance(25) {
 		tag = 0
 	}
-	if !hasOneSourcePerQueue(c.covered(tag, multiple)) {
+	covered := c.covered(tag, multiple)
+	if !hasOneSourcePerQueue(covered) {
 		return nil
 	}
 	// Under a channel's limit, the room that a message leaves races with its return.
 	requeue := !c.sharesPrefetch && g.chance(45)
 	switch {
-	case g.chance(35), c.sharesPrefetch && g.hasLoop():
+	case g.chance(35), c.sharesPrefetch && g.hasLoop(), multiple && !requeue && slices.ContainsFunc(covered, g.isFromPriorityQueue):
 		return &frame.BasicAck{DeliveryTag: tag, Multiple: multiple}
 	case multiple || g.chance(50):
 		return &frame.BasicNack{DeliveryTag: tag, Multiple: multiple, Requeue: requeue}
 	}
 	return &frame.BasicReject{DeliveryTag: tag, Requeue: requeue}
+}
+
+func (g *generator) isFromPriorityQueue(d delivery) bool {
+	return g.argument(d.queue, "x-max-priority").Present()
 }
 
 // hasOneSourcePerQueue reports whether each queue hears of these deliveries in one piece.

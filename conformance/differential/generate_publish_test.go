@@ -9,6 +9,9 @@ import (
 	"github.com/warrenmq/warren/frame"
 )
 
+// blindKey is the only BCC key, and no other kind of routing key.
+const blindKey = "a.blind"
+
 func (g *generator) publish(at address) frame.Method {
 	// A commit lets its publishes loose at once. They would race with its acks, and with
 	// dead letters on their way back.
@@ -42,14 +45,14 @@ func (g *generator) workQueueKey() string {
 	return queueName{lane: g.random.IntN(lanes)}.String()
 }
 
-func (g *generator) content(key string) (frame.Properties, []byte) {
+func (g *generator) content() (frame.Properties, []byte) {
 	properties := frame.Properties(frame.NoProperties)
 	maybe := func(percent int, p frame.Property, value []byte) {
 		if g.chance(percent) {
 			properties = properties.AppendWith(nil, p, value)
 		}
 	}
-	maybe(60, frame.Headers, g.headers(key))
+	maybe(60, frame.Headers, g.headers())
 	maybe(25, frame.DeliveryMode, []byte{oneOf[byte](g, 1, frame.Persistent)})
 	maybe(3, frame.Timestamp, []byte{0, 0, 0, 0, 0x60, 0, 0, 0})
 	maybe(3, oneOf(g, frame.ContentType, frame.CorrelationID, frame.ReplyTo, frame.MessageID, frame.AppID), []byte("p"))
@@ -66,19 +69,13 @@ func (g *generator) content(key string) (frame.Properties, []byte) {
 	return properties, fmt.Append(nil, "m", g.serial, strings.Repeat(".", oneOf(g, 0, 0, 4, 12)))
 }
 
-func (g *generator) headers(key string) frame.Table {
+func (g *generator) headers() frame.Table {
 	headers := g.matchableHeaders()
-	used := []string{key}
-	for _, name := range []string{"CC", "BCC"} {
-		if g.chance(15) {
-			var keys frame.Array
-			for _, extra := range []string{g.routingKey(), g.workQueueKey()} {
-				if name == "CC" || !slices.Contains(used, extra) {
-					keys, used = keys.With(frame.String(extra)), append(used, extra)
-				}
-			}
-			headers = headers.With(name, keys.Value())
-		}
+	if g.chance(15) {
+		headers = headers.With("CC", frame.Array{}.With(frame.String(g.routingKey())).With(frame.String(g.workQueueKey())).Value())
+	}
+	if g.chance(15) {
+		headers = headers.With("BCC", frame.Array{}.With(frame.String(blindKey)).Value())
 	}
 	return headers
 }

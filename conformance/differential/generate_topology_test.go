@@ -140,7 +140,7 @@ func (g *generator) bindingKey() string {
 	if g.chance(50) {
 		return g.routingKey()
 	}
-	return oneOf(g, "#", "*", "a.*", "a.#", "#.b", "*.*", "#.b.#", "a.*.c")
+	return oneOf(g, "#", "*", "a.*", "a.#", "#.b", "*.*", "#.b.#", "a.*.c", blindKey)
 }
 
 func (g *generator) bindingArguments() frame.Table {

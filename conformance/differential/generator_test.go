@@ -63,11 +63,11 @@ func (g *generator) next(moves []move) command {
 	for {
 		at := address{g.random.IntN(connections), oneOf[uint16](g, 1, 2, deadLetterChannel)}
 		operation := command{address: at, method: g.draw(moves).choose(at)}
-		switch method := operation.method.(type) {
+		switch operation.method.(type) {
 		case nil:
 			continue
 		case *frame.BasicPublish:
-			operation.properties, operation.body = g.content(method.RoutingKey)
+			operation.properties, operation.body = g.content()
 		case *frame.ConnectionClose:
 			operation.channel = 0
 		}

@@ -65,6 +65,14 @@ func (m *model) queue(name queueName) (_ queueState, ok bool) {
 	return find(m.queues, func(q queueState) bool { return q.name == name })
 }
 
+// argument returns an argument of a queue. A missing queue has none.
+func (m *model) argument(queue queueName, name string) frame.Value {
+	if q, exists := m.queue(queue); exists {
+		return q.declaration.Arguments.Get(name)
+	}
+	return frame.Value{}
+}
+
 func (m *model) exchange(name string) (_ *frame.ExchangeDeclare, ok bool) {
 	return find(m.exchanges, func(x *frame.ExchangeDeclare) bool { return x.Exchange == name })
 }
