@@ -10,7 +10,10 @@ import (
 	"github.com/warrenmq/warren/frame"
 )
 
-const fanout = "amq.fanout"
+const (
+	fanout         = "amq.fanout"
+	quorumPrefetch = 2000 // what a quorum queue makes of no limit
+)
 
 // act does one thing that a well-behaved client might.
 func (a *actor) act() {
@@ -155,7 +158,9 @@ func (a *actor) endTransaction() {
 func (a *actor) subscribe(tag string, from *account) *subscription {
 	s := &subscription{tag: tag, from: from, autoAck: a.oneIn(4), reader: reader{}}
 	if !s.autoAck {
-		s.prefetch = a.prefetch
+		if s.prefetch = a.prefetch; s.prefetch == 0 && from.quorum {
+			s.prefetch = quorumPrefetch
+		}
 	}
 	a.subscriptions = append(a.subscriptions, s)
 	return s

@@ -196,9 +196,15 @@ func (l *ledger) deliver(e *entry, to reader, redelivered bool) {
 		l.Fatalf("%v was delivered after %v, but had expired by %v", e, l.quietAt, e.expiredBy)
 	}
 	e.held, e.seen = true, true
+	if a := e.account; !redelivered && a.closingChannels == 0 && e.id >= a.orderedFrom {
+		l.checkOrder(e, to)
+	}
+}
+
+func (l *ledger) checkOrder(e *entry, to reader) {
 	a := e.account
-	if redelivered || a.source != nil || a.closingChannels > 0 || e.id < a.orderedFrom {
-		return
+	if a.source != nil {
+		return // dead letters are in the order of their deaths
 	}
 	s := stream{account: a, publisher: e.publisher}
 	if a.quorum || a.maxPriority > 0 {

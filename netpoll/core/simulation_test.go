@@ -202,6 +202,9 @@ func (s *simulation) drain(q *account) {
 	for _, r := range s.inspector.do(&frame.BasicConsume{Queue: q.name, NoAck: true, NoWait: true}) {
 		e := s.ledger.identify(q, r)
 		s.ledger.deliver(e, order, r.method.(*frame.BasicDeliver).Redelivered)
+		if !q.quorum { // with nobody else about, requeued messages must be found in their old places
+			s.ledger.checkOrder(e, order)
+		}
 		s.ledger.finish(e, acknowledged)
 	}
 	s.inspector.do(&frame.QueueDelete{Queue: q.name, NoWait: true})
