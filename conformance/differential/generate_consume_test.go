@@ -34,11 +34,19 @@ func (g *generator) consume(at address) frame.Method {
 	g.serial++
 	tag := fmt.Sprint("c", g.serial)
 	name, ok := g.pickSource(at, tag)
-	if c := g.channel(at); !ok || c.sharesPrefetch && !c.consumesOnly(name) {
+	c := g.channel(at)
+	if !ok || c.sharesPrefetch && !c.consumesOnly(name) {
 		return nil
 	}
 	consume := &frame.BasicConsume{Queue: name.String(), ConsumerTag: tag, NoAck: g.chance(10), Exclusive: g.chance(5)}
-	if g.chance(30) {
+	switch {
+	case g.isQuorum(name) && g.argument(name, "x-single-active-consumer").True():
+		// Each is lower than the last, so none displaces the active one.
+		consume.Arguments = frame.Table{}.With("x-priority", frame.Int(int64(-g.serial)))
+	case c.sharesPrefetch || g.isQuorum(name):
+		// No two are equal, since whose turn it is after a wait for room is arbitrary here.
+		consume.Arguments = frame.Table{}.With("x-priority", frame.Int(int64(oneOf(g, g.serial, -g.serial))))
+	case g.chance(30):
 		consume.Arguments = frame.Table{}.With("x-priority", frame.Int(oneOf[int64](g, -1, 0, 1, 2)))
 	}
 	return consume
@@ -59,9 +67,10 @@ func (g *generator) cancel(at address) frame.Method {
 func (g *generator) qos(at address) frame.Method {
 	qos := &frame.BasicQos{PrefetchCount: oneOf[uint16](g, 0, 1, 1, 2, 2, 3), Global: g.chance(25)}
 	if c := g.channel(at); qos.Global {
-		// Queues would race for the channel's room, and RabbitMQ never frees that of earlier gets.
+		// Queues would race for the channel's room, and RabbitMQ miscounts earlier gets and uncommitted acks.
 		sources := c.sources()
-		if slices.ContainsFunc(sources, func(s source) bool { return s.queue != sources[0].queue || s.tag == "" || g.isQuorum(s.queue) }) {
+		isUnfit := func(s source) bool { return s.queue != sources[0].queue || s.tag == "" || g.isQuorum(s.queue) }
+		if len(c.settled) > 0 || len(c.consumers) > 1 && !c.sharesPrefetch || slices.ContainsFunc(sources, isUnfit) {
 			return nil
 		}
 	}
@@ -78,18 +87,23 @@ func (g *generator) settle(at address) frame.Method {
 	if multiple && g.chance(25) {
 		tag = 0
 	}
-	if !hasOneSourcePerQueue(c.covered(tag, multiple)) {
+	covered := c.covered(tag, multiple)
+	if !hasOneSourcePerQueue(covered) {
 		return nil
 	}
 	// Under a channel's limit, the room that a message leaves races with its return.
 	requeue := !c.sharesPrefetch && g.chance(45)
 	switch {
-	case g.chance(35), c.sharesPrefetch && g.hasLoop():
+	case g.chance(35), c.sharesPrefetch && g.hasLoop(), multiple && !requeue && slices.ContainsFunc(covered, g.isFromPriorityQueue):
 		return &frame.BasicAck{DeliveryTag: tag, Multiple: multiple}
 	case multiple || g.chance(50):
 		return &frame.BasicNack{DeliveryTag: tag, Multiple: multiple, Requeue: requeue}
 	}
 	return &frame.BasicReject{DeliveryTag: tag, Requeue: requeue}
+}
+
+func (g *generator) isFromPriorityQueue(d delivery) bool {
+	return g.argument(d.queue, "x-max-priority").Present()
 }
 
 // hasOneSourcePerQueue reports whether each queue hears of these deliveries in one piece.

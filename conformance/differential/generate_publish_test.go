@@ -9,6 +9,9 @@ import (
 	"github.com/warrenmq/warren/frame"
 )
 
+// blindKey is the only BCC key, and no other kind of routing key.
+const blindKey = "a.blind"
+
 func (g *generator) publish(at address) frame.Method {
 	// A commit lets its publishes loose at once. They would race with its acks, and with
 	// dead letters on their way back.
@@ -68,11 +71,11 @@ func (g *generator) content() (frame.Properties, []byte) {
 
 func (g *generator) headers() frame.Table {
 	headers := g.matchableHeaders()
-	for _, name := range []string{"CC", "BCC"} {
-		if g.chance(15) {
-			keys := frame.Array{}.With(frame.String(g.routingKey())).With(frame.String(g.workQueueKey()))
-			headers = headers.With(name, keys.Value())
-		}
+	if g.chance(15) {
+		headers = headers.With("CC", frame.Array{}.With(frame.String(g.routingKey())).With(frame.String(g.workQueueKey())).Value())
+	}
+	if g.chance(15) {
+		headers = headers.With("BCC", frame.Array{}.With(frame.String(blindKey)).Value())
 	}
 	return headers
 }

@@ -75,7 +75,7 @@ func (g *generator) deadLettering(name queueName) frame.Table {
 	const exchange, key = "x-dead-letter-exchange", "x-dead-letter-routing-key"
 	var arguments frame.Table
 	switch {
-	case g.chance(20), name.isDead && g.chance(40):
+	case g.chance(20), name.isDead && g.chance(40), g.isQuorum(name.partner()):
 		return nil
 	case name.isDead || g.chance(50):
 		return arguments.WithString(exchange, "").WithString(key, name.partner().String())
@@ -140,7 +140,7 @@ func (g *generator) bindingKey() string {
 	if g.chance(50) {
 		return g.routingKey()
 	}
-	return oneOf(g, "#", "*", "a.*", "a.#", "#.b", "*.*", "#.b.#", "a.*.c")
+	return oneOf(g, "#", "*", "a.*", "a.#", "#.b", "*.*", "#.b.#", "a.*.c", blindKey)
 }
 
 func (g *generator) bindingArguments() frame.Table {
