@@ -21,12 +21,11 @@ mkfifo "$scratch/stdout"
 "$warren" serve --amqp 127.0.0.1:0 --http 127.0.0.1:0 --data "$scratch/data" --log-level warn >"$scratch/stdout" &
 exec 3<"$scratch/stdout"
 
-# The broker ends a line with each of its URLs.
 amqp='' profiles=''
 while [[ -z $amqp || -z $profiles ]]; do
 	read -r -t 30 -u 3 line || { echo "the broker did not start" >&2; exit 1; }
 	case $line in
-	*amqp://*) amqp=${line##* } ;;
+	*amqp://*) read -r amqp _ <<<"amqp://${line#*amqp://}" ;;
 	*/debug/pprof/) profiles=${line##* } ;;
 	esac
 done

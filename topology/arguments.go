@@ -153,8 +153,15 @@ func (q *Queue) checkSameArguments(received frame.Table) *frame.Error {
 	if string(received) == string(q.Arguments) {
 		return nil
 	}
-	r := q.Resource()
-	for _, a := range queueArguments() {
+	r, known := q.Resource(), queueArguments()
+	if q.Settings.Type == Quorum {
+		// It names a difference in dead-lettering first, and one in the TTL almost last.
+		rank := map[string]int{
+			argDeadLetterExchange: -1, argDeadLetterKey: -1, argDeadLetterStrategy: -1, argMessageTTL: 1, argLeaderLocator: 1,
+		}
+		slices.SortStableFunc(known, func(a, b argument) int { return rank[a.name] - rank[b.name] })
+	}
+	for _, a := range known {
 		var err *frame.Error
 		if a.name == argQueueType {
 			err = checkSame(r, a.name, queueType(received), q.Settings.Type)

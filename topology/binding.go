@@ -120,10 +120,14 @@ func (v *Vhost) Unbind(b Binding, connection uint64) *frame.Error {
 		return err
 	}
 	return v.change(func(s *edit) *frame.Error {
-		if err := v.findDestination(s, &b, connection); err != nil && err.Code != frame.NotFound {
+		found := s.inbound.Get(b.Destination.id()).Get(b.id)
+		if found == nil {
+			return nil
+		}
+		if err := v.findDestination(s, &b, connection); err != nil {
 			return err
 		}
-		if found := s.inbound.Get(b.Destination.id()).Get(b.id); found != nil && s.unbind(found) {
+		if s.unbind(found) {
 			s.unbindAll(Destination{Name: b.Source, Exchange: true})
 		}
 		return nil

@@ -69,9 +69,9 @@ func (r *Router) lookup(s *Snapshot, m *message.Parts) *Routing {
 		*slot = new(Routing)
 	}
 	kept := *slot
-	queues, route := append(kept.Queues[:0], found.Queues...), append(kept.route[:0], found.route...)
-	*kept = *found
-	kept.Queues, kept.route = queues, route
+	kept.Queues = append(kept.Queues[:0], found.Queues...)
+	kept.route = append(kept.route[:0], found.route...)
+	kept.Internal, kept.version = found.Internal, found.version
 	return kept
 }
 

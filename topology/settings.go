@@ -101,7 +101,7 @@ func parseSettings(q *Queue) (Settings, *frame.Error) {
 		s.ConsumerTimeout = timeout
 	}
 	if priority, ok := args.Get(argMaxPriority).Int(); ok {
-		s.MaxPriority = uint8(priority)
+		s.MaxPriority = max(1, uint8(priority)) // RabbitMQ gives even 0 two levels
 	}
 	if mode := Overflow(text(argOverflow)); mode == RejectPublish || mode == RejectPublishDLX && s.Type == Classic {
 		s.Overflow = mode

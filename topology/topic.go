@@ -64,7 +64,8 @@ func (m *topicMatcher) match(root *topicNode, key []byte) []*topicNode {
 	for more := len(key) > 0; more; {
 		var word []byte
 		word, key, more = bytes.Cut(key, []byte{'.'})
-		m.active, m.next = append(m.next, m.hashes.items...), m.active[:0]
+		m.active, m.next = m.next, m.active[:0]
+		m.active = append(m.active, m.hashes.items...)
 		for _, n := range m.active {
 			m.enter(n.words.GetBytes(word))
 			m.enter(n.star)

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/warrenmq/warren/bench"
 	"github.com/warrenmq/warren/frame"
 )
@@ -144,17 +142,4 @@ func fieldValue(text string) frame.Value {
 		return frame.Bool(text == "true")
 	}
 	return frame.String(text)
-}
-
-// byteSize is a number of bytes, written with or without a unit.
-type byteSize int
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (s *byteSize) UnmarshalText(text []byte) error {
-	n, err := humanize.ParseBytes(string(text))
-	if err != nil || n > math.MaxInt {
-		return fmt.Errorf("expected a size such as 256 or 4KiB, not %q", text)
-	}
-	*s = byteSize(n)
-	return nil
 }

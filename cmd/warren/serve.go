@@ -70,7 +70,7 @@ func (c *serveCmd) Run(ctx context.Context) error {
 		return err
 	}
 	log.Info("Server startup complete", "version", warren.Version, "shards", options.Shards, "pinned", options.Pin)
-	fmt.Printf("Warren is listening on %s with its data in %s\n", broker.URL(), broker.DataDir())
+	fmt.Printf("Warren is listening on %s (data in %s)\n", broker.URL(), broker.DataDir())
 	if url := broker.HTTPURL(); url != "" {
 		fmt.Printf("Profiles are at %s%s\n", url, pprof.Prefix)
 	}

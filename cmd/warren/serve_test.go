@@ -51,7 +51,8 @@ func (b binary) servesUntilSIGTERM(t *testing.T) {
 
 	line, err := bufio.NewReader(stdout).ReadString('\n')
 	succeed(t, err)
-	url, ok := strings.CutPrefix(strings.TrimSpace(line), "Warren is listening on ")
+	rest, ok := strings.CutPrefix(line, "Warren is listening on ")
+	url, _, _ := strings.Cut(rest, " (data in ")
 	if !ok {
 		t.Fatalf("the first line is %q", line)
 	}

@@ -49,8 +49,8 @@ func TestRecordGivesBackItsParts(t *testing.T) {
 		if got := m.Record.Parts(); !reflect.DeepEqual(got, parts) || (got.Flags&Large != 0) != (large != nil) {
 			t.Errorf("got %+v, want %+v", got, parts)
 		}
-		if !bytes.Equal(m.Body(), body) || m.Size() != len(m.Record.Envelope())+len(body) {
-			t.Errorf("body %q and size %d", m.Body(), m.Size())
+		if !bytes.Equal(m.Body(), body) || len(m.Record) != len(m.Record.Envelope())+len(m.Inline()) {
+			t.Errorf("body %q and size %d", m.Body(), len(m.Record))
 		}
 	}
 }

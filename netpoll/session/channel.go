@@ -32,15 +32,16 @@ type channel struct {
 	confirms
 	tx *transaction // nil unless selected
 
-	lastQueue string // the latest declared, which an empty name stands for
-	prefetch  int    // for consumers to come
-	limiter   queue.Limiter
-	consumers map[string]*consumer
-	starved   ring.FIFO[*consumer]
-	waking    bool
-	wakeMore  func()
-	replyTo   *consumer
-	get       *getter
+	lastQueue   string // the latest declared, which an empty name stands for
+	prefetch    int    // for consumers to come
+	limiter     queue.Limiter
+	consumers   map[string]*consumer
+	starved     ring.FIFO[*consumer]
+	prioritized bool // some consumer has had a priority
+	waking      bool
+	wakeMore    func()
+	replyTo     *consumer
+	get         *getter
 
 	lastTag uint64
 	unacked unacked

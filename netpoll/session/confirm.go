@@ -60,7 +60,9 @@ func (ch *channel) confirm(upTo uint64) {
 	n := 0
 	for n < len(refused) && refused[n] <= upTo {
 		ch.giveVerdict(frame.IDBasicAck, refused[n]-1)
-		for n++; n < len(refused) && refused[n] == refused[n-1]+1 && refused[n] <= upTo; n++ {
+		n++
+		for n < len(refused) && refused[n] == refused[n-1]+1 && refused[n] <= upTo {
+			n++
 		}
 		ch.giveVerdict(frame.IDBasicNack, refused[n-1])
 	}

@@ -46,6 +46,7 @@ func (ch *channel) basicConsume(m *frame.BasicConsume) *frame.Error {
 		c.tag = randomName("amq.ctag-")
 	}
 	c.Consumer = ch.session.host.shard.NewConsumer(definition.Shard, settings, c)
+	ch.prioritized = ch.prioritized || settings.Priority != 0
 	c.wake = func(*shard.Shard) { c.Wake() }
 	ch.ask(m, definition, func(_ *shard.Shard, q *queue.Queue) *frame.Error { return q.Subscribe(&c.Consumer.Consumer) }, c.start)
 	return nil
@@ -147,7 +148,7 @@ func (ch *channel) wakeStarved() {
 	}
 	woken := ch.limiter.Room(ch.starved.Len())
 	for range woken {
-		c := ch.starved.Pop()
+		c := ch.nextStarved()
 		ch.session.sender.Call(c.queue.Shard, c.wake)
 	}
 	if ch.waking = woken > 0 && ch.starved.Len() > 0; ch.waking {
@@ -159,4 +160,15 @@ func (ch *channel) wakeStarved() {
 		}
 		ch.session.after(ch.wakeMore)
 	}
+}
+
+// nextStarved takes the consumer that has waited longest, or in its place one of higher priority on its queue.
+func (ch *channel) nextStarved() *consumer {
+	next := ch.starved.Pop()
+	for i := 0; ch.prioritized && i < ch.starved.Len(); i++ {
+		if other := ch.starved.At(i); (*other).queue == next.queue && (*other).Priority > next.Priority {
+			next, *other = *other, next
+		}
+	}
+	return next
 }

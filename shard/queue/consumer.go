@@ -46,7 +46,8 @@ type Consumer struct {
 
 // consumers are one queue's.
 type consumers struct {
-	all list.List // of *Consumer, oldest first
+	all    list.List // of *Consumer, oldest first
+	paused int
 	// first and last bound the list of those that may have room: by priority, then in turn.
 	first, last *Consumer
 	// active is the single active consumer. While yielding, it is to make way for one of
@@ -85,33 +86,37 @@ func (q *Queue) Subscribe(c *Consumer) *frame.Error {
 }
 
 // Pause stops deliveries for good, but keeps the consumer's place as the single active one, so
-// that its messages can be requeued before the next takes over.
+// that its messages can be requeued before the next takes over. An auto-delete queue goes already
+// with its last consumer's pause, so that what comes back is not dead-lettered on the way.
 func (c *Consumer) Pause() {
-	if c.queue != nil {
-		c.queue.refresh()
+	q := c.queue
+	if q == nil || c.paused {
+		return
 	}
+	q.refresh()
 	c.paused = true
+	if q.paused++; q.paused == q.all.Len() && q.Definition.AutoDelete {
+		q.abandon()
+	}
 }
 
 // Cancel removes the consumer, unless its queue has gone. Its messages stay out until they are settled.
 func (c *Consumer) Cancel() {
+	c.Pause()
 	q := c.queue
 	if q == nil {
 		return
 	}
-	c.Pause()
 	c.queue = nil
+	q.paused--
 	q.unlist(c)
 	if q.all.Remove(c.entry); q.active == c {
-		q.active = nil
+		q.active, q.yielding = nil, false
 	}
-	if q.active == nil || q.yielding {
+	if (q.active == nil || q.yielding && c.Priority > q.active.Priority) && q.all.Len() > q.paused {
 		q.elect()
 	}
 	q.Use()
-	if q.all.Len() == 0 && q.Definition.AutoDelete {
-		q.abandon()
-	}
 }
 
 // Refund returns the cost of deliveries that the socket has taken.
@@ -196,7 +201,11 @@ func (q *Queue) elect() {
 	}
 	var best *Consumer
 	for e := q.all.Front(); e != nil; e = e.Next() {
-		if c := e.Value.(*Consumer); best == nil || c.Priority > best.Priority || q.quorum && c.Priority == best.Priority && c.prefetch > best.prefetch {
+		c := e.Value.(*Consumer)
+		if c.paused && c != q.active {
+			continue
+		}
+		if best == nil || c.Priority > best.Priority || q.quorum && c.Priority == best.Priority && c.prefetch > best.prefetch {
 			best = c
 		}
 	}

@@ -37,7 +37,8 @@ func (q *Queue) dispatch() {
 			}
 			break
 		}
-		if q.overfull() {
+		// A quorum queue serves before it drops; a classic one drops first.
+		if q.overfull() && (!q.quorum || !q.hasRoom()) {
 			q.kill(q.takeOne(), dlx.MaxLen)
 		} else if dead := c.expired(head.Mask, now); dead != 0 {
 			q.kill(q.take(Run{c, dead}), dlx.Expired)
@@ -133,6 +134,7 @@ func (q *Queue) Get() (_ Handout, ok bool, left int) {
 		return Handout{}, false, 0
 	}
 	r := q.takeOne()
-	q.changed()
-	return handOut(r), true, int(q.length)
+	h := handOut(r)
+	q.dispatch()
+	return h, true, int(q.length)
 }
