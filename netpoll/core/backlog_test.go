@@ -29,3 +29,19 @@ func TestConsumerThatNeverReadsGetsABoundedBuffer(t *testing.T) {
 	}
 	b.checkNothingLent()
 }
+
+// One message can be fetched any number of times, so a short input can ask for any amount of output.
+func TestPipelinedGetsThatAreNeverReadGetABoundedBuffer(t *testing.T) {
+	const size, gets, bound = 1 << 20, 100, 48 << 20
+	c := newBroker(t).connectWith(0, frame.MinSize, 0)
+	c.declare("q", nil)
+	c.publish(publication{key: "q", body: make([]byte, size)})
+	c.socket.allow(0)
+	c.write(bytes.Repeat(methods(1, &frame.BasicGet{Queue: "q"}, &frame.BasicRecoverAsync{Requeue: true}), gets))
+	if lent := c.lent()[0]; lent > bound {
+		t.Errorf("the core holds %d bytes, want at most %d", lent, bound)
+	}
+	c.leave()
+	c.connect(0).do(&frame.QueueDelete{Queue: "q"})
+	c.checkNothingLent()
+}

@@ -10,6 +10,8 @@ import (
 	"github.com/warrenmq/warren/netpoll/core"
 	"github.com/warrenmq/warren/netpoll/session"
 	"github.com/warrenmq/warren/shard"
+	"github.com/warrenmq/warren/shard/store"
+	"github.com/warrenmq/warren/shard/store/storetest"
 	"github.com/warrenmq/warren/topology"
 )
 
@@ -28,13 +30,21 @@ type clock struct{ now time.Duration }
 func (c *clock) Now() time.Duration { return c.now }
 func (c *clock) Wall() time.Time    { return time.Unix(0, int64(c.now)) }
 
-// broker is real cores with no threads, network or time of their own.
+// broker is real cores with no threads, network, disk or time of their own.
 type broker struct {
 	testing.TB
 	messageTime, connectionTime clock
 
+	// These take effect at the next start.
+	disk               *storetest.FS
+	cores, memory      int
+	logFileSize, floor int64
+
 	topology *topology.Topology
+	store    *store.Store
 	threads  []*thread
+	jobs     []*job
+	failure  error // of a log
 }
 
 // thread stands in for a core's poller.
@@ -46,27 +56,72 @@ type thread struct {
 
 func (t *thread) wake() { t.awake = true }
 
-func newBroker(tb testing.TB) *broker {
-	b := &broker{TB: tb}
-	b.start()
+// job is disk work that a core has asked for.
+type job struct {
+	thread     *thread
+	work, done func() // work is nil once it has run
+}
+
+func newBroker(tb testing.TB, options ...func(*broker)) *broker {
+	b := &broker{TB: tb, disk: storetest.New(), cores: coreCount, memory: 256 << 20}
+	for _, option := range options {
+		option(b)
+	}
+	b.mustStart()
 	return b
 }
 
-// start builds the cores.
-func (b *broker) start() {
-	b.topology, b.threads = topology.New(), make([]*thread, coreCount)
-	shards := shard.Config{RingSize: ringSize, Clock: &b.messageTime}
-	for i := range b.threads {
-		b.threads[i] = &thread{}
-		shards.Wake = append(shards.Wake, b.threads[i].wake)
+// start builds the cores from what the disk has. Any earlier ones are simply left behind.
+func (b *broker) start() (err error) {
+	log := slog.New(slog.DiscardHandler)
+	b.topology, b.threads, b.jobs, b.failure = topology.New(), nil, nil, nil
+	config := shard.Config{RingSize: ringSize, Clock: &b.messageTime, Memory: b.memory, Log: log}
+	for range b.cores {
+		t := &thread{awake: true}
+		run := func(work, done func()) { b.jobs = append(b.jobs, &job{t, work, done}) }
+		b.threads, config.Links = append(b.threads, t), append(config.Links, shard.Link{Wake: t.wake, Disk: run})
+	}
+	shards := shard.New(config)
+	storage := store.Options{LogFileSize: b.logFileSize, MinFree: b.floor, Log: log, Failed: func(err error) { b.failure = err }}
+	if b.store, err = shard.Open(b.disk, storage, b.topology, shards); err != nil {
+		return err
 	}
 	sessions := &session.Config{
-		Topology: b.topology, Clock: &b.connectionTime, Log: slog.New(slog.DiscardHandler),
+		Topology: b.topology, Clock: &b.connectionTime, Log: log,
 		HandshakeTimeout: handshakeTimeout, AckTimeout: ackTimeout,
 	}
-	for i, s := range shard.New(shards) {
+	for i, s := range shards {
 		b.threads[i].Core = core.New(s, sessions, b.threads[i].wake)
 	}
+	return nil
+}
+
+func (b *broker) mustStart() {
+	b.Helper()
+	if err := b.start(); err != nil {
+		b.Fatalf("cannot start: %v", err)
+	}
+}
+
+// advanceJob does the i'th job's work or, if that has been done, tells its core.
+func (b *broker) advanceJob(i int) {
+	j := b.jobs[i]
+	if j.work != nil {
+		j.work()
+		j.work = nil
+		return
+	}
+	b.jobs = slices.Delete(b.jobs, i, i+1)
+	j.thread.Post(j.done)
+}
+
+// finishJobs reports whether there were any.
+func (b *broker) finishJobs() bool {
+	some := len(b.jobs) > 0
+	for len(b.jobs) > 0 {
+		b.advanceJob(0)
+	}
+	return some
 }
 
 // accept gives a core a new connection.
@@ -93,10 +148,10 @@ func (t *thread) step() bool {
 	return true
 }
 
-// settle steps the cores until all sleep.
+// settle steps the cores until all sleep and the disk is idle.
 func (b *broker) settle() {
 	for range patience {
-		stepped := false
+		stepped := b.finishJobs()
 		for _, t := range b.threads {
 			stepped = t.step() || stepped
 		}

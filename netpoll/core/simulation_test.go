@@ -87,6 +87,10 @@ func (s *simulation) move() {
 		s.peers = append(s.peers, s.newPeer())
 	}
 	switch p, n := pick(s.dice, s.peers...), s.IntN(1000); {
+	case n < 100:
+		if len(s.jobs) > 0 {
+			s.advanceJob(s.IntN(len(s.jobs)))
+		}
 	case n < 450:
 		if i := s.IntN(coreCount); s.oneIn(s.paces[i]) && s.threads[i].step() {
 			s.receive()
@@ -128,7 +132,7 @@ func (s *simulation) quiesce() {
 			p.transmit(unlimited)
 			p.socket.allow(unlimited)
 		}
-		stepped := false
+		stepped := s.finishJobs()
 		for _, i := range s.Perm(coreCount) {
 			stepped = s.threads[i].step() || stepped
 			s.receive()
