@@ -24,6 +24,8 @@ func TestServe(t *testing.T) {
 	}
 	t.Run("serves until SIGTERM", binary(path).servesUntilSIGTERM)
 	t.Run("refuses in one line", binary(path).refusesInOneLine)
+	t.Run("checks and repairs", binary(path).checksAndRepairs)
+	t.Run("loses nothing to SIGKILL", binary(path).losesNothingToSIGKILL)
 }
 
 // serve returns a command that is killed when the test ends, or hangs. Later flags override earlier ones.
@@ -41,8 +43,10 @@ func succeed(t *testing.T, err error) {
 	}
 }
 
-func (b binary) servesUntilSIGTERM(t *testing.T) {
-	cmd := b.serve(t)
+// connect starts a broker and connects to it.
+func (b binary) connect(t *testing.T, flags ...string) (*exec.Cmd, *amqp.Connection) {
+	t.Helper()
+	cmd := b.serve(t, flags...)
 	cmd.Stderr = t.Output()
 	stdout, err := cmd.StdoutPipe()
 	succeed(t, err)
@@ -58,6 +62,25 @@ func (b binary) servesUntilSIGTERM(t *testing.T) {
 	}
 	conn, err := amqp.Dial(url)
 	succeed(t, err)
+	return cmd, conn
+}
+
+func openChannel(t *testing.T, conn *amqp.Connection) *amqp.Channel {
+	t.Helper()
+	ch, err := conn.Channel()
+	succeed(t, err)
+	return ch
+}
+
+func declare(t *testing.T, ch *amqp.Channel, q string, args amqp.Table) amqp.Queue {
+	t.Helper()
+	state, err := ch.QueueDeclare(q, true, false, false, false, args)
+	succeed(t, err)
+	return state
+}
+
+func (b binary) servesUntilSIGTERM(t *testing.T) {
+	cmd, conn := b.connect(t)
 	closed := conn.NotifyClose(make(chan *amqp.Error, 1))
 
 	succeed(t, cmd.Process.Signal(syscall.SIGTERM))
@@ -79,6 +102,8 @@ func (b binary) refusesInOneLine(t *testing.T) {
 		"--amqp 127.0.0.1": "missing port",
 		"--shards 0":       "--shards must be from 1",
 		"--shards many":    "--shards",
+		"--memory lots":    "expected a size",
+		"--memory 1KiB":    "too small",
 		"--pin maybe":      "--pin must be one of",
 		"--log-level loud": "--log-level",
 		"--unheard-of":     "unknown flag --unheard-of",
