@@ -4,8 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/netip"
+	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/warrenmq/warren/netpoll"
@@ -27,11 +28,11 @@ const (
 type cores struct {
 	log     *slog.Logger
 	pollers []*netpoll.Poller
-	cores   []*core.Core
+	cores   core.Group
 	store   *store.Store
 	failed  chan struct{}
 	running sync.WaitGroup // the cores and their disk jobs
-	turn    int            // the core for the next connection
+	turn    atomic.Uint32  // counts connections
 }
 
 func startCores(options *Options, fs store.FS, definitions *topology.Topology) (_ *cores, err error) {
@@ -64,7 +65,7 @@ func startCores(options *Options, fs store.FS, definitions *topology.Topology) (
 	}
 	sessions := &session.Config{
 		Topology: definitions, Clock: clock, Log: options.Logger, Version: Version,
-		HandshakeTimeout: options.HandshakeTimeout, AckTimeout: options.AckTimeout,
+		HandshakeTimeout: options.HandshakeTimeout, AckTimeout: options.AckTimeout, Limits: options.limits(),
 	}
 	for i, s := range shards {
 		c.cores = append(c.cores, core.New(s, sessions, c.pollers[i].Wake))
@@ -117,28 +118,31 @@ func (c *cores) run(i int) {
 }
 
 // adopt hands a new connection to the next core in turn.
-func (c *cores) adopt(fd int, peer netip.AddrPort) {
-	poller, to := c.pollers[c.turn], c.cores[c.turn]
-	c.turn = (c.turn + 1) % len(c.cores)
-	to.Post(func() {
-		socket, err := poller.Attach(fd)
+func (c *cores) adopt(fd int, transport session.Transport) {
+	i := int(c.turn.Add(1)-1) % len(c.cores)
+	c.cores[i].Post(func() {
+		socket, err := c.pollers[i].Attach(fd)
 		if err != nil {
-			c.log.Error("cannot serve a connection", "peer", peer, "error", err)
+			c.log.Error("cannot serve a connection", "peer", transport.Peer, "error", err)
 			return
 		}
-		socket.Ready = to.Sessions.Open(socket, peer).Ready
+		socket.Ready = c.cores[i].Sessions.Open(socket, transport).Ready
 	})
+}
+
+// dial opens a connection from inside the broker, which acts as the user.
+func (c *cores) dial(user *topology.User) (net.Conn, error) {
+	conn, fd, err := netpoll.Pair()
+	if err == nil {
+		c.adopt(fd, session.Transport{User: user})
+	}
+	return conn, err
 }
 
 // stop ends the connections, and then the cores. No more may be adopted.
 func (c *cores) stop() error {
 	for _, step := range core.StopSteps(shutdownGrace) {
-		var left sync.WaitGroup
-		for _, each := range c.cores {
-			left.Add(1)
-			each.Post(func() { step(each, left.Done) })
-		}
-		left.Wait()
+		c.cores.Visit(step)
 	}
 	for _, p := range c.pollers {
 		p.Stop()

@@ -4,26 +4,22 @@ import (
 	"errors"
 	"net"
 	"net/netip"
-	"os"
 	"testing"
 
 	amqp "github.com/rabbitmq/amqp091-go"
-	"golang.org/x/sys/unix"
+
+	"github.com/warrenmq/warren/netpoll"
+	"github.com/warrenmq/warren/netpoll/session"
 )
 
 // connectAs connects over a socket pair, and tells the broker that it came from peer.
 func connectAs(t *testing.T, b *Broker, peer string) net.Conn {
 	t.Helper()
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
+	conn, fd, err := netpoll.Pair()
 	if err != nil {
 		t.Fatal(err)
 	}
-	file := os.NewFile(uintptr(pair[0]), "client")
-	conn, err := net.FileConn(file)
-	if err := errors.Join(err, file.Close(), unix.SetNonblock(pair[1], true)); err != nil {
-		t.Fatal(err)
-	}
-	b.cores.adopt(pair[1], netip.MustParseAddrPort(peer))
+	b.cores.adopt(fd, session.Transport{Peer: netip.MustParseAddrPort(peer)})
 	return conn
 }
 

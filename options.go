@@ -5,10 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"runtime"
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/warrenmq/warren/frame"
+	"github.com/warrenmq/warren/frame/message"
+	"github.com/warrenmq/warren/netpoll/session"
+	"github.com/warrenmq/warren/topology"
 )
 
 const (
@@ -42,6 +48,17 @@ type Options struct {
 	Pin bool
 	// Logger receives the broker's log.
 	Logger *slog.Logger
+	// DefaultUser, DefaultPassword and DefaultVhost are made at the first start in a data
+	// directory, with all permissions. They default to guest, guest and "/".
+	DefaultUser, DefaultPassword, DefaultVhost string
+	// RemoteGuest lets the user guest log in from elsewhere than loopback.
+	RemoteGuest bool
+	// ChannelMax, FrameMax and Heartbeat are what the handshake offers. They default to
+	// 2047, 128 KiB and a minute. A negative Heartbeat offers none.
+	ChannelMax, FrameMax int
+	Heartbeat            time.Duration
+	// MaxMessageSize is the largest body accepted. The default is 16 MiB, and the most 512 MiB.
+	MaxMessageSize int
 	// HandshakeTimeout is how long a connection has to log in and open a vhost. The default is 10 s.
 	HandshakeTimeout time.Duration
 	// AckTimeout is how long a delivery may stay unacknowledged before its channel is closed.
@@ -68,6 +85,11 @@ func (o Options) withDefaults() (Options, error) {
 			o.Memory = max(MinMemory, int64(min(defaultMemory, limit/4)))
 		}
 	}
+	o.DefaultUser, o.DefaultPassword = cmp.Or(o.DefaultUser, topology.DefaultUser), cmp.Or(o.DefaultPassword, topology.DefaultPassword)
+	o.DefaultVhost = cmp.Or(o.DefaultVhost, topology.DefaultVhost)
+	if err := o.checkLimits(); err != nil {
+		return o, err
+	}
 	const century = 100 * 365 * 24 * time.Hour // as good as none, and safe to add to the time
 	o.AMQP = cmp.Or(o.AMQP, "127.0.0.1:0")
 	o.Shards = cmp.Or(o.Shards, min(max(1, runtime.GOMAXPROCS(0)/2), MaxShards))
@@ -75,4 +97,35 @@ func (o Options) withDefaults() (Options, error) {
 	o.HandshakeTimeout = min(cmp.Or(o.HandshakeTimeout, 10*time.Second), century)
 	o.AckTimeout = min(cmp.Or(o.AckTimeout, 30*time.Minute), century)
 	return o, nil
+}
+
+func (o *Options) limits() session.Limits {
+	d := session.DefaultLimits()
+	return session.Limits{
+		ChannelMax: cmp.Or(o.ChannelMax, d.ChannelMax), FrameMax: cmp.Or(o.FrameMax, d.FrameMax),
+		Heartbeat: max(0, cmp.Or(o.Heartbeat, d.Heartbeat)), MaxMessageSize: cmp.Or(o.MaxMessageSize, d.MaxMessageSize),
+	}
+}
+
+func (o *Options) checkLimits() error {
+	const maxFrameMax = 16 << 20
+	check := func(what string, n, least, most int) error {
+		if n < least || n > most {
+			return fmt.Errorf("%s cannot be %d: the range is %d to %d", what, n, least, most)
+		}
+		return nil
+	}
+	l := o.limits()
+	return cmp.Or(
+		check("the most channels", l.ChannelMax, 1, math.MaxUint16),
+		check("the largest frame", l.FrameMax, frame.MinSize, maxFrameMax),
+		check("the heartbeat in seconds", int(l.Heartbeat/time.Second), 0, math.MaxUint16),
+		check("the largest message", l.MaxMessageSize, 1, message.MaxBodySize),
+	)
+}
+
+func (o *Options) defaults() topology.Defaults {
+	d := topology.Guest()
+	d.User, d.Password, d.Vhost = o.DefaultUser, o.DefaultPassword, o.DefaultVhost
+	return d
 }

@@ -13,11 +13,13 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"sync"
 
 	"github.com/warrenmq/warren/admin"
 	"github.com/warrenmq/warren/netpoll"
+	"github.com/warrenmq/warren/netpoll/session"
 	"github.com/warrenmq/warren/shard/store"
 	"github.com/warrenmq/warren/topology"
 )
@@ -28,6 +30,8 @@ const Version = "0.1.0"
 // Broker is a running broker.
 type Broker struct {
 	amqp, http *net.TCPListener
+	login      *url.Userinfo
+	vhost      string
 	server     *http.Server
 	dir        *store.Dir
 	cores      *cores
@@ -40,7 +44,7 @@ func Start(options Options) (_ *Broker, err error) {
 	if options, err = options.withDefaults(); err != nil {
 		return nil, err
 	}
-	b := &Broker{}
+	b := &Broker{login: url.UserPassword(options.DefaultUser, options.DefaultPassword), vhost: options.DefaultVhost}
 	b.close = sync.OnceValue(b.stop)
 	defer func() {
 		if err != nil {
@@ -59,12 +63,27 @@ func Start(options Options) (_ *Broker, err error) {
 		return nil, err
 	}
 	definitions := topology.New()
+	definitions.RemoteGuest = options.RemoteGuest
 	if b.cores, err = startCores(&options, b.dir, definitions); err != nil {
 		return nil, err
 	}
-	b.listening.Go(func() { netpoll.Accept(b.amqp, options.Logger, b.cores.adopt) })
+	if _, refusal := definitions.Seed(options.defaults()); refusal != nil {
+		return nil, fmt.Errorf("cannot make the default user and vhost: %s", refusal.Detail)
+	}
+	if err = b.cores.cores.Sync(); err != nil {
+		return nil, err
+	}
+	b.listening.Go(func() {
+		netpoll.Accept(b.amqp, options.Logger, func(fd int, peer, local netip.AddrPort) {
+			b.cores.adopt(fd, session.Transport{Peer: peer, Local: local})
+		})
+	})
 	if b.http != nil {
-		b.server = admin.NewServer(definitions, options.Logger)
+		b.server = admin.NewServer(admin.Config{
+			Topology: definitions, Cores: b.cores.cores, Dial: b.cores.dial, Log: options.Logger, Version: Version,
+			Listeners: []admin.Listener{{Protocol: "amqp", Addr: b.amqp.Addr()}, {Protocol: "http", Addr: b.http.Addr()}},
+			Store:     b.cores.store, Memory: options.Memory,
+		})
 		b.listening.Go(func() {
 			if err := b.server.Serve(b.http); !errors.Is(err, http.ErrServerClosed) {
 				options.Logger.Error("the HTTP port has stopped", "error", err)
@@ -93,9 +112,10 @@ func listen(protocol, address string) (*net.TCPListener, error) {
 	return listener, nil
 }
 
-// URL returns the address at which a client on this machine can connect, with login and vhost.
+// URL returns the address at which a client on this machine can connect, with the default
+// login and vhost of its Options.
 func (b *Broker) URL() string {
-	return localURL("amqp", b.amqp) + "/" + url.PathEscape(topology.DefaultVhost)
+	return b.localURL("amqp", b.amqp) + "/" + url.PathEscape(b.vhost)
 }
 
 // HTTPURL is URL for the HTTP port. It is empty if there is none.
@@ -103,15 +123,15 @@ func (b *Broker) HTTPURL() string {
 	if b.http == nil {
 		return ""
 	}
-	return localURL("http", b.http)
+	return b.localURL("http", b.http)
 }
 
-func localURL(scheme string, listener *net.TCPListener) string {
+func (b *Broker) localURL(scheme string, listener *net.TCPListener) string {
 	addr := *listener.Addr().(*net.TCPAddr)
 	if addr.IP.IsUnspecified() {
 		addr.IP = net.IPv4(127, 0, 0, 1)
 	}
-	u := url.URL{Scheme: scheme, User: url.UserPassword(topology.DefaultUser, topology.DefaultPassword), Host: addr.String()}
+	u := url.URL{Scheme: scheme, User: b.login, Host: addr.String()}
 	return u.String()
 }
 

@@ -11,7 +11,11 @@ import (
 
 // The requests go straight to the handler, so the peers exist only as text.
 func TestGuestLogsInOnlyFromLoopback(t *testing.T) {
-	handler := NewServer(topology.New(), slog.New(slog.DiscardHandler)).Handler
+	definitions := topology.New()
+	if _, err := definitions.Seed(topology.Guest()); err != nil {
+		t.Fatal(err)
+	}
+	handler := NewServer(Config{Topology: definitions, Log: slog.New(slog.DiscardHandler)}).Handler
 	for _, c := range []struct {
 		peer, user, password string
 		want                 int

@@ -69,7 +69,11 @@ func (d *deadLetters) send() bool {
 // publish reports whether any of the letters had a queue to go to.
 func (d *deadLetters) publish(death *queue.Death, now int64) (routed bool) {
 	source := death.Chunk.Queue().Definition
-	facts := dlx.Death{Queue: source.Name, Reason: death.Reason, Time: now, Target: *source.Settings.DeadLetter}
+	target := death.Chunk.Queue().Settings().DeadLetter
+	if target == nil { // the policy that gave it one has gone
+		return false
+	}
+	facts := dlx.Death{Queue: source.Name, Reason: death.Reason, Time: now, Target: *target}
 	snapshot := source.Vhost.Snapshot()
 	token := d.count + 1
 	for i := range death.Mask.All() {
@@ -84,11 +88,11 @@ func (d *deadLetters) publish(death *queue.Death, now int64) (routed bool) {
 		if len(d.targets) > 0 {
 			d.sender.PublishParts(d.targets, &letter.Parts, m.Body(), m.Large, token)
 			routed = true
-		} else if !source.Settings.AtLeastOnce {
+		} else if !death.AtLeastOnce {
 			death.Chunk.Queue().Lose("it leads to no queue, or only round in a cycle")
 		}
 	}
-	if source.Settings.AtLeastOnce {
+	if death.AtLeastOnce {
 		death.Reached = append(death.Reached, d.targets...)
 	}
 	return routed
@@ -99,7 +103,7 @@ func (d *deadLetters) landed(refusals []queue.Refusal, err error) {
 	for _, r := range refusals {
 		death := d.away.At(int(r.Token - oldest))
 		death.Reached = slices.DeleteFunc(death.Reached, func(q *topology.Queue) bool { return q == r.Queue })
-		if death.refused = true; !death.Chunk.Queue().Definition.Settings.AtLeastOnce {
+		if death.refused = true; !death.AtLeastOnce {
 			death.Chunk.Queue().Lose("a queue that it leads to is full")
 		}
 	}

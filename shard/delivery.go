@@ -56,7 +56,7 @@ func (d *Delivery) arrive(at *Shard) {
 	}
 	outcome := queue.Copied
 	if c.AutoAck && !d.Unsent {
-		outcome = queue.Ack
+		outcome = queue.AutoAck
 	}
 	for _, h := range d.Handouts {
 		h.Settle(&c.Consumer, outcome)

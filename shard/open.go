@@ -17,7 +17,7 @@ func Open(fs store.FS, options store.Options, definitions *topology.Topology, sh
 			return shards[q.ID%uint64(len(shards))].Place(q)
 		})
 		for _, orphan := range orphans {
-			options.Log.Warn("leaving out a stored binding", "error", orphan)
+			options.Log.Warn("leaving out a stored definition", "error", orphan)
 		}
 		placement := make(map[uint64]int, len(queues))
 		for _, q := range queues {
@@ -51,7 +51,8 @@ func Open(fs store.FS, options store.Options, definitions *topology.Topology, sh
 
 func (s *Shard) runJob(work, done func()) {
 	s.link.Disk(work, func() {
-		s.host.Now, s.diskNews = s.clock.Now(), true
+		s.Refresh()
+		s.diskNews = true
 		done()
 	})
 }

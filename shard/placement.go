@@ -8,7 +8,7 @@ import (
 
 // Place chooses the shard of a queue that a connection on this core is declaring.
 func (s *Shard) Place(q *topology.Queue) int {
-	chosen, locator := s, q.Settings.Locator
+	chosen, locator := s, q.Settings().Locator
 	switch {
 	case locator == topology.ClientLocal, locator == topology.ByName && q.Owner != 0:
 	case locator == topology.Balanced:

@@ -192,6 +192,12 @@ func (s *Shard) Queue(definition *topology.Queue) *queue.Queue {
 	return q
 }
 
+// Refresh reads the clock, for a caller that is about to use queues outside Run.
+func (s *Shard) Refresh() { s.host.Now = s.clock.Now() }
+
+// Traffic returns what has happened in all the shard's queues.
+func (s *Shard) Traffic() queue.Traffic { return s.host.Traffic() }
+
 // Delete ends a queue and frees its name. It returns the number of ready messages.
 func (s *Shard) Delete(q *queue.Queue) int {
 	q.Definition.Remove()

@@ -50,13 +50,13 @@ func queueArguments() []argument {
 		{argMessageTTL, "", integer(0, maxTTL, "{value_too_large,%d}")},
 		{argDeadLetterExchange, "", anything},
 		{argDeadLetterKey, "", routingKey},
-		{argDeadLetterStrategy, Quorum, oneOf("invalid_dlx_strategy", "at-most-once", "at-least-once")},
+		{argDeadLetterStrategy, Quorum, deadLetterStrategy},
 		{argMaxLength, "", count},
 		{argMaxLengthBytes, "", count},
 		{"x-max-in-memory-length", Quorum, count},
 		{"x-max-in-memory-bytes", Quorum, count},
 		{argMaxPriority, Classic, integer(0, math.MaxUint8, "{max_value_exceeded,%d}")},
-		{argOverflow, "", oneOf("invalid_overflow", string(DropHead), string(RejectPublish), string(RejectPublishDLX))},
+		{argOverflow, "", overflow},
 		{argQueueMode, Classic, queueMode},
 		{"x-queue-version", Classic, queueVersion},
 		{argSingleActive, "", func(v frame.Value) string { return checkKind(v, frame.KindBool) }},
@@ -154,7 +154,7 @@ func (q *Queue) checkSameArguments(received frame.Table) *frame.Error {
 		return nil
 	}
 	r, known := q.Resource(), queueArguments()
-	if q.Settings.Type == Quorum {
+	if q.Type == Quorum {
 		// It names a difference in dead-lettering first, and one in the TTL almost last.
 		rank := map[string]int{
 			argDeadLetterExchange: -1, argDeadLetterKey: -1, argDeadLetterStrategy: -1, argMessageTTL: 1, argLeaderLocator: 1,
@@ -164,8 +164,8 @@ func (q *Queue) checkSameArguments(received frame.Table) *frame.Error {
 	for _, a := range known {
 		var err *frame.Error
 		if a.name == argQueueType {
-			err = checkSame(r, a.name, queueType(received), q.Settings.Type)
-		} else if a.appliesTo(q.Settings.Type) {
+			err = checkSame(r, a.name, queueType(received), q.Type)
+		} else if a.appliesTo(q.Type) {
 			err = checkSameArgument(r, a.name, received.Get(a.name), q.Arguments.Get(a.name))
 		}
 		if err != nil {
@@ -226,6 +226,14 @@ func oneOf(reason string, values ...string) func(frame.Value) string {
 // routingKey refuses what could never be delivered, since a delivery has it as a short string.
 func routingKey(v frame.Value) string {
 	return text(v, len(v.Data) <= math.MaxUint8, `"longer than 255 bytes"`)
+}
+
+func overflow(v frame.Value) string {
+	return oneOf("invalid_overflow", string(DropHead), string(RejectPublish), string(RejectPublishDLX))(v)
+}
+
+func deadLetterStrategy(v frame.Value) string {
+	return oneOf("invalid_dlx_strategy", "at-most-once", "at-least-once")(v)
 }
 
 func queueMode(v frame.Value) string {

@@ -2,6 +2,7 @@ package topology
 
 import (
 	"cmp"
+	"iter"
 
 	"github.com/warrenmq/warren/frame"
 	"github.com/warrenmq/warren/topology/hamt"
@@ -27,6 +28,8 @@ type Exchange struct {
 	Type                          ExchangeType
 	Durable, AutoDelete, Internal bool
 	Arguments                     frame.Table
+	// Policy is the one that applies to it, or nil. It is set by DeclareExchange.
+	Policy *Policy
 
 	alternate frame.Value
 	hashOn    hashInput
@@ -39,6 +42,19 @@ func NewExchange(m *frame.ExchangeDeclare) Exchange {
 	return Exchange{
 		Name: CleanName(m.Exchange), Type: ExchangeType(m.Type),
 		Durable: m.Durable, AutoDelete: m.AutoDelete, Internal: m.Internal, Arguments: m.Arguments,
+	}
+}
+
+// Bindings yields the bindings from x, in no order.
+func (x *Exchange) Bindings() iter.Seq[*Binding] {
+	return func(yield func(*Binding) bool) {
+		for set := range x.byKey.Values() {
+			for b := range set.Values() {
+				if !yield(b) {
+					return
+				}
+			}
+		}
 	}
 }
 
@@ -90,14 +106,14 @@ func (v *Vhost) DeclareExchange(x Exchange) *frame.Error {
 		if err := cmp.Or(r.CheckUnreserved(), x.parseArguments(r)); err != nil {
 			return err
 		}
+		x.applyPolicies(s.policies)
 		s.addExchange(&x)
 		return nil
 	})
 }
 
 func (x *Exchange) parseArguments(r Resource) (err *frame.Error) {
-	x.alternate = x.Arguments.Get(argAlternateExchange)
-	if err := checkExchangeName(r, argAlternateExchange, x.alternate); err != nil {
+	if err := checkExchangeName(r, argAlternateExchange, x.Arguments.Get(argAlternateExchange)); err != nil {
 		return err
 	}
 	if x.Type == ConsistentHash {
@@ -112,7 +128,7 @@ func (x *Exchange) checkEquivalent(r Resource, received *Exchange) *frame.Error 
 		checkSame(r, "durable", received.Durable, x.Durable),
 		checkSame(r, "auto_delete", received.AutoDelete, x.AutoDelete),
 		checkSame(r, "internal", received.Internal, x.Internal),
-		checkSameArgument(r, argAlternateExchange, received.Arguments.Get(argAlternateExchange), x.alternate),
+		checkSameArgument(r, argAlternateExchange, received.Arguments.Get(argAlternateExchange), x.Arguments.Get(argAlternateExchange)),
 	)
 }
 
@@ -133,10 +149,8 @@ func (v *Vhost) DeleteExchange(name string, ifUnused bool) *frame.Error {
 		if ifUnused && x.byKey.Len() > 0 {
 			return frame.Errorf(frame.PreconditionFailed, "%s in use", r)
 		}
-		for set := range x.byKey.Values() {
-			for b := range set.Values() {
-				s.removeInbound(b)
-			}
+		for b := range x.Bindings() {
+			s.removeInbound(b)
 		}
 		s.removeExchange(x)
 		s.unbindAll(Destination{Name: name, Exchange: true})

@@ -2,8 +2,6 @@ package topology
 
 import (
 	"encoding/binary"
-	"errors"
-	"fmt"
 
 	"github.com/warrenmq/warren/frame"
 )
@@ -20,34 +18,87 @@ type Entry = struct {
 	Value []byte
 }
 
-// The first bytes of the keys. Bindings come last, so that their ends exist when they are restored.
+// key is the first byte of an entry's key and of its value. Each kind follows those that it rests on.
+type key byte
+
 const (
-	keyExchange = "1"
-	keyQueue    = "2"
-	keyBinding  = "3"
+	keySeeded key = 1 + iota
+	keyVhost
+	keyUser
+	keyPermission
+	keyTopicPermission
+	keyPolicy
+	keyExchange
+	keyQueue
+	keyBinding
 )
+
+// entries are what the journal must be told of one change. A key and a value both start with
+//
+//	kind:1  vhost:shortstr
+//
+// The key goes on with a name. The value goes on with a field table or, from keyExchange
+// on, with a queue's id in 8 bytes and the payload of the method that makes the definition.
+type entries []Entry
+
+func entryPrefix(kind key, vhost string) []byte {
+	return frame.AppendShortString([]byte{byte(kind)}, vhost)
+}
+
+func (e *entries) keepFields(kind key, vhost, name string, fields frame.Table) {
+	prefix := entryPrefix(kind, vhost)
+	*e = append(*e, Entry{string(prefix) + name, append(prefix, fields...)})
+}
+
+func (e *entries) forget(kind key, vhost, name string) {
+	*e = append(*e, Entry{Key: string(entryPrefix(kind, vhost)) + name})
+}
+
+func (t *Topology) record(e entries) {
+	if t.Journal != nil && len(e) > 0 {
+		t.Journal.Record(e)
+	}
+}
+
+func withTags(t frame.Table, tags []string) frame.Table {
+	var list frame.Array
+	for _, tag := range tags {
+		list = list.With(frame.String(tag))
+	}
+	return t.With("tags", list.Value())
+}
+
+func (i *VhostInfo) fields() frame.Table {
+	return withTags(nil, i.Tags).WithString("description", i.Description).WithString("queue-type", string(i.DefaultQueueType))
+}
+
+func (u *User) fields() frame.Table {
+	return withTags(nil, u.Tags).WithString("name", u.Name).WithString("hashing", string(u.Hashing)).WithString("hash", string(u.Hash))
+}
+
+func (p *Permission) fields() frame.Table {
+	return frame.Table{}.WithString("user", p.User).WithString("configure", p.Configure).WithString("write", p.Write).WithString("read", p.Read)
+}
+
+func (p *TopicPermission) fields() frame.Table {
+	return frame.Table{}.WithString("user", p.User).WithString("exchange", p.Exchange).WithString("write", p.Write).WithString("read", p.Read)
+}
+
+func (p *Policy) fields() frame.Table {
+	return frame.Table{}.WithString("name", p.Name).WithString("pattern", p.Pattern).WithString("apply-to", p.ApplyTo).
+		With("priority", frame.Int(p.Priority)).With("definition", p.Definition.Value()).With("operator", frame.Bool(p.Operator))
+}
 
 // edit is one change to a vhost: its next snapshot, and what the journal must be told.
 type edit struct {
 	Snapshot
-	vhost   *Vhost
-	entries []Entry
+	entries
+	vhost string
 }
 
-func (e *edit) key(kind, name string) string {
-	return kind + string(frame.AppendShortString(nil, e.vhost.Name)) + name
-}
-
-// keep journals a definition as the method that makes it:
-//
-//	vhost:shortstr  queue id:8  method frame
-func (e *edit) keep(kind, name string, id uint64, m frame.Method) {
-	value := binary.BigEndian.AppendUint64(frame.AppendShortString(nil, e.vhost.Name), id)
-	e.entries = append(e.entries, Entry{e.key(kind, name), frame.AppendMethod(value, 0, m)})
-}
-
-func (e *edit) forget(kind, name string) {
-	e.entries = append(e.entries, Entry{Key: e.key(kind, name)})
+func (e *edit) keep(kind key, name string, id uint64, m frame.Method) {
+	encoded := frame.AppendMethod(nil, 0, m)
+	e.keepFields(kind, e.vhost, name, append(binary.BigEndian.AppendUint64(nil, id), encoded[frame.PrefixSize:len(encoded)-1]...))
 }
 
 func (e *edit) addExchange(x *Exchange) {
@@ -60,7 +111,7 @@ func (e *edit) addExchange(x *Exchange) {
 
 func (e *edit) removeExchange(x *Exchange) {
 	if e.exchanges = e.exchanges.Without(x.Name); x.Durable {
-		e.forget(keyExchange, x.Name)
+		e.forget(keyExchange, e.vhost, x.Name)
 	}
 }
 
@@ -72,7 +123,7 @@ func (e *edit) addQueue(q *Queue) {
 
 func (e *edit) removeQueue(q *Queue) {
 	if e.queues = e.queues.Without(q.Name); q.Durable {
-		e.forget(keyQueue, q.Name)
+		e.forget(keyQueue, e.vhost, q.Name)
 	}
 }
 
@@ -93,59 +144,6 @@ func (e *edit) removeInbound(b *Binding) {
 	to := b.Destination.id()
 	e.inbound = putSet(e.inbound, to, e.inbound.Get(to).Without(b.id))
 	if e.bindings--; b.durable {
-		e.forget(keyBinding, b.id)
+		e.forget(keyBinding, e.vhost, b.id)
 	}
-}
-
-// Restore declares what a journal has kept, before the topology has one or is in use. It returns the
-// queues, on the shards that place chooses, and the bindings that it had to leave out for lack of an end.
-func (t *Topology) Restore(values [][]byte, place func(*Queue) int) (queues []*Queue, orphans []error, _ error) {
-	for _, value := range values {
-		vhost, id, method, err := t.parseEntry(value)
-		if err != nil {
-			return nil, nil, fmt.Errorf("cannot read a stored definition: %w", err)
-		}
-		var refusal *frame.Error
-		switch m := method.(type) {
-		case *frame.ExchangeDeclare:
-			refusal = vhost.DeclareExchange(NewExchange(m))
-		case *frame.QueueDeclare:
-			q := &Queue{Name: m.Queue, Durable: true, AutoDelete: m.AutoDelete, Arguments: m.Arguments, ID: id}
-			_, refusal = vhost.DeclareQueue(q, place)
-			queues = append(queues, q)
-			t.lastID.Store(max(id, t.lastID.Load()))
-		case *frame.QueueBind:
-			refusal = vhost.Bind(QueueBinding(m), 0)
-		case *frame.ExchangeBind:
-			refusal = vhost.Bind(ExchangeBinding(m), 0)
-		default:
-			refusal = frame.Errorf(frame.CommandInvalid, "method %#x defines nothing", frame.ID(m))
-		}
-		if refusal != nil && refusal.Code == frame.NotFound {
-			orphans = append(orphans, refusal)
-		} else if refusal != nil {
-			return nil, nil, fmt.Errorf("cannot restore a stored definition: %w", refusal)
-		}
-	}
-	return queues, orphans, nil
-}
-
-func (t *Topology) parseEntry(value []byte) (_ *Vhost, id uint64, _ frame.Method, _ error) {
-	if len(value) == 0 || len(value) < 1+int(value[0])+8 {
-		return nil, 0, nil, errors.New("it is cut short")
-	}
-	name, rest := string(value[1:][:value[0]]), value[1+int(value[0]):]
-	vhost := t.Vhost(name)
-	if vhost == nil {
-		return nil, 0, nil, fmt.Errorf("there is no vhost %q", name)
-	}
-	f, _, err := frame.Next(rest[8:], len(rest))
-	if err != nil {
-		return nil, 0, nil, err
-	}
-	m, err := frame.ParseMethod(f.Payload)
-	if err != nil {
-		return nil, 0, nil, err
-	}
-	return vhost, binary.BigEndian.Uint64(rest), m, nil
 }

@@ -2,13 +2,14 @@ package topology
 
 import (
 	"cmp"
+	"slices"
 	"sync/atomic"
 
 	"github.com/warrenmq/warren/frame"
 )
 
-// Queue is a queue's definition; its messages and consumers live on its shard. It is immutable
-// once declared, and its address stands for the queue: a name declared again gets a new one.
+// Queue is a queue's definition; its messages and consumers live on its shard. Only its settings
+// change once it is declared, and its address stands for the queue: a name declared again gets a new one.
 type Queue struct {
 	Name                string
 	Durable, AutoDelete bool
@@ -19,13 +20,17 @@ type Queue struct {
 	Reply bool
 
 	// The rest is set by DeclareQueue.
-	Vhost    *Vhost
-	ID       uint64
-	Shard    int
-	Settings Settings
+	Vhost *Vhost
+	ID    uint64
+	Shard int
+	Type  QueueType
 
-	deleted atomic.Bool
+	settings atomic.Pointer[Settings]
+	deleted  atomic.Bool
 }
+
+// Settings returns what its arguments and policies come to at present.
+func (q *Queue) Settings() *Settings { return q.settings.Load() }
 
 // Deleted reports whether the queue has gone.
 func (q *Queue) Deleted() bool { return q.deleted.Load() }
@@ -68,15 +73,22 @@ func (q *Queue) locked() *frame.Error {
 func (v *Vhost) DeclareQueue(q *Queue, place func(*Queue) int) (declared *Queue, _ *frame.Error) {
 	q.Vhost, q.Durable = v, q.Durable && q.Owner == 0
 	err := v.change(func(s *edit) (err *frame.Error) {
-		if declared = s.queues.Get(q.Name); declared != nil {
+		declared = s.queues.Get(q.Name)
+		if q.ID == 0 && !q.Arguments.Get(argQueueType).Present() && s.info.DefaultQueueType == Quorum &&
+			q.Durable && !q.AutoDelete && !q.Resource().reserved() && (declared == nil || declared.Type == Quorum) {
+			q.Arguments = slices.Clip(q.Arguments).WithString(argQueueType, string(Quorum))
+		}
+		if declared != nil {
 			return declared.checkEquivalent(q)
 		}
 		if s.queues.Len() >= MaxQueues {
 			return q.Resource().overLimit(MaxQueues, "queues")
 		}
-		if q.Settings, err = parseSettings(q); err != nil {
+		if err = q.checkArguments(); err != nil {
 			return err
 		}
+		q.Type = queueType(q.Arguments)
+		q.applyPolicies(s.policies)
 		if q.ID == 0 {
 			q.ID = v.topology.NewID()
 		}
@@ -102,6 +114,7 @@ func (q *Queue) checkEquivalent(received *Queue) *frame.Error {
 // Remove takes the queue and its bindings out of the vhost. Only its shard may call it, once.
 // A publish that was routed earlier still reaches the shard, and finds the queue Deleted.
 func (q *Queue) Remove() {
+	// It fails only in a deleted vhost, where there is nothing left to change.
 	_ = q.Vhost.change(func(s *edit) *frame.Error {
 		s.removeQueue(q)
 		s.unbindAll(Destination{Name: q.Name})

@@ -36,7 +36,7 @@ func bindQueue(t rapid.TB, v *Vhost, name, key string, args frame.Table) *Queue 
 
 func vhostWithExchange(t rapid.TB, kind ExchangeType) *Vhost {
 	t.Helper()
-	v := New().Vhost(DefaultVhost)
+	v := newVhost(New(), DefaultVhost)
 	succeed(t, v.DeclareExchange(Exchange{Name: "x", Type: kind}))
 	return v
 }
@@ -68,7 +68,7 @@ func TestRouterRemembersOnlyWhatStillHolds(t *testing.T) {
 		})
 	)
 	rapid.Check(t, func(t *rapid.T) {
-		v := New().Vhost(DefaultVhost)
+		v := newVhost(New(), DefaultVhost)
 		var seasoned, uncached Router
 		// Many of these are refused, which must leave the routes alone too.
 		binding := func(t *rapid.T) Binding {

@@ -41,7 +41,7 @@ const (
 	Random
 )
 
-// Settings are what a queue's arguments mean.
+// Settings are what a queue's arguments and policies mean. They are immutable.
 type Settings struct {
 	Type                QueueType
 	MessageTTL, Expires time.Duration
@@ -59,6 +59,10 @@ type Settings struct {
 	Locator      Locator
 	// ConsumerTimeout replaces the broker's acknowledgement timeout, unless it is 0.
 	ConsumerTimeout time.Duration
+
+	// The policies that apply, or nil, and their definitions merged.
+	Policy, OperatorPolicy *Policy
+	PolicyDefinition       frame.Table
 }
 
 // CountsDeliveries reports whether a redelivery carries x-delivery-count.
@@ -66,11 +70,7 @@ func (s *Settings) CountsDeliveries() bool { return s.Type == Quorum || s.Delive
 
 const defaultQuorumDeliveryLimit = 20
 
-func parseSettings(q *Queue) (Settings, *frame.Error) {
-	if err := q.checkArguments(); err != nil {
-		return Settings{}, err
-	}
-	args := q.Arguments
+func parseSettings(kind QueueType, args frame.Table) Settings {
 	text := func(name string) string { return string(args.Get(name).Data) }
 	count := func(name string) int64 {
 		if n, ok := args.Get(name).Int(); ok && n >= 0 {
@@ -86,7 +86,7 @@ func parseSettings(q *Queue) (Settings, *frame.Error) {
 	}
 
 	s := Settings{
-		Type:          queueType(args),
+		Type:          kind,
 		MessageTTL:    duration(argMessageTTL),
 		Expires:       duration(argExpires),
 		MaxLength:     count(argMaxLength),
@@ -117,7 +117,7 @@ func parseSettings(q *Queue) (Settings, *frame.Error) {
 	if _, ok := args.Get(argDeliveryLimit).Int(); !ok && s.Type == Quorum {
 		s.DeliveryLimit = defaultQuorumDeliveryLimit
 	}
-	return s, nil
+	return s
 }
 
 // parseLocator returns the first of the names that is a locator.

@@ -2,6 +2,8 @@ package topology
 
 import (
 	"fmt"
+	"iter"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,7 +25,23 @@ type Vhost struct {
 
 	topology *Topology
 	writer   sync.Mutex // held for one change; readers never take it
+	deleted  bool
 	current  atomic.Pointer[Snapshot]
+}
+
+// VhostInfo is what an operator says of a vhost.
+type VhostInfo struct {
+	Description string
+	Tags        []string
+	// DefaultQueueType is for durable queues that are declared with none. Empty is Classic.
+	DefaultQueueType QueueType
+}
+
+func (i *VhostInfo) check() *frame.Error {
+	if t := i.DefaultQueueType; t != "" && t != Classic && t != Quorum {
+		return invalid("unsupported default queue type '%s'; use classic or quorum", t)
+	}
+	return nil
 }
 
 // Snapshot is a vhost's definitions at one moment.
@@ -33,10 +51,38 @@ type Snapshot struct {
 	queues    hamt.Map[*Queue]
 	inbound   hamt.Map[bindingSet] // by Destination.id, so that a delete finds its bindings
 	bindings  int
+	policies  hamt.Map[*Policy]
+	info      *VhostInfo
+}
+
+// Info returns what an operator has said of the vhost.
+func (s *Snapshot) Info() *VhostInfo { return s.info }
+
+// Exchange returns the exchange of that name, or nil.
+func (s *Snapshot) Exchange(name string) *Exchange { return s.exchanges.Get(name) }
+
+// Exchanges yields every exchange, in no order.
+func (s *Snapshot) Exchanges() iter.Seq[*Exchange] { return s.exchanges.Values() }
+
+// Queues yields every queue, in no order, but for those behind direct reply-to.
+func (s *Snapshot) Queues() iter.Seq[*Queue] {
+	return func(yield func(*Queue) bool) {
+		for q := range s.queues.Values() {
+			if !q.Reply && !yield(q) {
+				return
+			}
+		}
+	}
+}
+
+// BindingsTo yields the bindings that lead to a destination, in no order. A queue's
+// implicit one from the default exchange is not among them.
+func (s *Snapshot) BindingsTo(d Destination) iter.Seq[*Binding] {
+	return s.inbound.Get(d.id()).Values()
 }
 
 func newVhost(t *Topology, name string) *Vhost {
-	s := &Snapshot{version: t.NewID()}
+	s := &Snapshot{version: t.NewID(), info: &VhostInfo{}}
 	for _, x := range builtinExchanges() {
 		s.exchanges = s.exchanges.With(x.Name, x)
 	}
@@ -52,20 +98,47 @@ func (v *Vhost) Snapshot() *Snapshot { return v.current.Load() }
 func (v *Vhost) change(f func(*edit) *frame.Error) *frame.Error {
 	v.writer.Lock()
 	defer v.writer.Unlock()
+	if v.deleted {
+		return v.errDeleted()
+	}
 	current := v.Snapshot()
-	e := edit{Snapshot: *current, vhost: v}
+	e := edit{Snapshot: *current, vhost: v.Name}
 	// Clients redeclare often, and a new version would empty every route cache.
 	if err := f(&e); err != nil || e.Snapshot == *current {
 		return err
 	}
 	// The journal first, so that whoever sees the change and then syncs has it.
-	if journal := v.topology.Journal; journal != nil && len(e.entries) > 0 {
-		journal.Record(e.entries)
-	}
+	v.topology.record(e.entries)
 	next := e.Snapshot
 	next.version = v.topology.NewID()
 	v.current.Store(&next)
 	return nil
+}
+
+func (v *Vhost) errDeleted() *frame.Error {
+	return frame.Errorf(frame.ConnectionForced, "vhost '%s' is deleted", v.Name)
+}
+
+// end refuses all further changes, has the journal forget everything in the vhost, and returns its queues.
+func (v *Vhost) end(e *entries) []*Queue {
+	v.writer.Lock()
+	v.deleted = true
+	v.writer.Unlock()
+	s := v.Snapshot()
+	for x := range s.exchanges.Values() {
+		for b := range x.Bindings() {
+			e.forget(keyBinding, v.Name, b.id)
+		}
+		e.forget(keyExchange, v.Name, x.Name)
+	}
+	for q := range s.queues.Values() {
+		e.forget(keyQueue, v.Name, q.Name)
+	}
+	for p := range s.policies.Values() {
+		e.forget(keyPolicy, v.Name, p.key())
+	}
+	e.forget(keyVhost, v.Name, "")
+	return slices.Collect(s.queues.Values())
 }
 
 // Resource names a queue or an exchange in an error text.

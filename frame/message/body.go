@@ -44,7 +44,7 @@ func (b *Body) release() {
 // Sizes go up in quarters of a power of two, so a body wastes at most a fifth of its buffer.
 const (
 	minBodyBits = 8
-	bodyClasses = 4*(24-minBodyBits) + 1
+	bodyClasses = 4*(29-minBodyBits) + 1
 )
 
 // Bodies recycles the bodies that one core fills. The last reference may go on any core, so

@@ -8,8 +8,8 @@ import (
 	"github.com/warrenmq/warren/frame"
 )
 
-// MaxBodySize is the largest body accepted.
-const MaxBodySize = 16 << 20
+// MaxBodySize is the largest body that a broker can be set to accept.
+const MaxBodySize = 512 << 20
 
 // Message is a Record and, if the record has the flag Large, its body.
 type Message struct {

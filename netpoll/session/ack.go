@@ -12,7 +12,7 @@ import (
 // track records a run that is about to get the next delivery tags.
 func (ch *channel) track(run queue.Run, to *consumer, from *topology.Queue) {
 	host, u := ch.session.host, &ch.unacked
-	deadline := host.now + cmp.Or(from.Settings.ConsumerTimeout, host.config.AckTimeout)
+	deadline := host.now + cmp.Or(from.Settings().ConsumerTimeout, host.config.AckTimeout)
 	u.runs.Push(unackedRun{firstTag: ch.lastTag + 1, run: run, open: run.Mask, consumer: to, queue: from, deadline: deadline})
 	if deadline < u.timer.Deadline() {
 		host.wheel.Set(&u.timer, deadline)
@@ -125,8 +125,8 @@ func (ch *channel) checkAckTimeout() {
 	default:
 		err := frame.Errorf(frame.PreconditionFailed, "delivery acknowledgement on channel %d timed out. Timeout value "+
 			"used: %d ms. This timeout value can be configured, see consumers doc guide to learn more",
-			ch.id, cmp.Or(oldest.queue.Settings.ConsumerTimeout, s.host.config.AckTimeout).Milliseconds())
-		s.host.config.Log.Warn("closing channel", "peer", s.peer, "queue", oldest.queue.Name, "error", err.Error())
+			ch.id, cmp.Or(oldest.queue.Settings().ConsumerTimeout, s.host.config.AckTimeout).Milliseconds())
+		s.host.config.Log.Warn("closing channel", "peer", s.transport.Peer, "queue", oldest.queue.Name, "error", err.Error())
 		ch.fail(err, 0)
 		s.send()
 	}

@@ -22,6 +22,7 @@ type channel struct {
 
 	// While busy, the channel waits for a shard, and its frames are parked in order.
 	busy     bool
+	recheck  bool // permissions have changed meanwhile
 	parked   []byte
 	replayed int // how much of parked has been handled
 	then     func()
@@ -93,7 +94,9 @@ func (ch *channel) continueAfterLanding() {
 	s := ch.session
 	ch.busy = false
 	s.busyChannels--
-	ch.then()
+	if ch.then(); ch.recheck {
+		ch.enforce()
+	}
 	for !ch.busy && ch.replayed < len(ch.parked) {
 		if ch.awaitOutput(); ch.busy {
 			break

@@ -23,7 +23,7 @@ func (ch *channel) fail(err *frame.Error, method frame.MethodID) {
 		ch.release(func() {})
 		return
 	}
-	s.host.config.Log.Debug("closing channel", "peer", s.peer, "channel", ch.id, "error", err.Error())
+	s.host.config.Log.Debug("closing channel", "peer", s.transport.Peer, "channel", ch.id, "error", err.Error())
 	ch.release(func() {
 		farewell := frame.ChannelClose(err.Close(method))
 		ch.reply(&farewell)

@@ -32,7 +32,7 @@ func (s *Session) fail(err *frame.Error, method frame.MethodID) {
 		return
 	}
 	if err.Code != frame.ConnectionForced {
-		s.host.config.Log.Warn("closing connection", "peer", s.peer, "user", s.user, "error", err.Error())
+		s.host.config.Log.Warn("closing connection", "peer", s.transport.Peer, "user", s.userName, "error", err.Error())
 	}
 	if s.phase == awaitingHeader {
 		s.end(nil)
@@ -44,8 +44,8 @@ func (s *Session) fail(err *frame.Error, method frame.MethodID) {
 
 // lose ends a connection whose peer has gone.
 func (s *Session) lose(cause error) {
-	if s.phase == running {
-		s.host.config.Log.Info("connection lost", "peer", s.peer, "user", s.user, "cause", cause)
+	if s.visible() {
+		s.host.config.Log.Info("connection lost", "peer", s.transport.Peer, "user", s.userName, "cause", cause)
 	}
 	s.peerGone = true
 	s.end(nil)
@@ -126,7 +126,7 @@ func (s *Session) hangUp() {
 
 func (s *Session) timeOut() {
 	if s.phase < running {
-		s.host.config.Log.Info("handshake timed out", "peer", s.peer)
+		s.host.config.Log.Info("handshake timed out", "peer", s.transport.Peer)
 	}
 	// A session that is ending may be waiting for the disk, and then its peer is not to blame.
 	if s.phase != ending || s.backedUp() {

@@ -74,6 +74,7 @@ func (ch *channel) giveVerdict(verdict frame.MethodID, upTo uint64) {
 	if upTo > ch.confirmed && !ch.session.disowned {
 		out := &ch.session.out
 		out.buf = frame.AppendAck(out.reserve(frame.AckSize), ch.id, verdict, upTo, upTo > ch.confirmed+1)
+		ch.session.host.confirmed.Add(int(upTo-ch.confirmed), ch.session.host.now)
 		ch.confirmed = upTo
 	}
 }

@@ -12,9 +12,10 @@ const maxConsumers = 100_000 // on one channel
 // consumer is a channel's end of a subscription.
 type consumer struct {
 	*shard.Consumer
-	channel *channel
-	tag     string
-	queue   *topology.Queue
+	channel   *channel
+	tag       string
+	queue     *topology.Queue
+	arguments frame.Table
 
 	noWait     bool
 	started    bool // consume-ok is out
@@ -41,7 +42,7 @@ func (ch *channel) basicConsume(m *frame.BasicConsume) *frame.Error {
 	if err != nil {
 		return err
 	}
-	c := &consumer{channel: ch, tag: m.ConsumerTag, queue: definition, noWait: m.NoWait}
+	c := &consumer{channel: ch, tag: m.ConsumerTag, queue: definition, arguments: m.Arguments, noWait: m.NoWait}
 	if c.tag == "" {
 		c.tag = randomName("amq.ctag-")
 	}
@@ -63,10 +64,10 @@ func (ch *channel) consumerSettings(m *frame.BasicConsume, q *topology.Queue) (q
 	}
 	switch {
 	case m.Arguments.Get(argStreamOffset).Present():
-		return settings, q.Resource().ForeignArgument(argStreamOffset, q.Settings.Type)
-	case q.Settings.Type == topology.Quorum && ch.limiter.Limit() > 0:
+		return settings, q.Resource().ForeignArgument(argStreamOffset, q.Type)
+	case q.Type == topology.Quorum && ch.limiter.Limit() > 0:
 		return settings, frame.Errorf(frame.NotImplemented, "%s does not support global qos", q.Resource())
-	case q.Settings.Type == topology.Classic && !q.Reply:
+	case q.Type == topology.Classic && !q.Reply:
 		settings.Limiter = &ch.limiter
 	}
 	return settings, nil
@@ -119,7 +120,7 @@ func (ch *channel) basicCancel(m *frame.BasicCancel) {
 // queueDeleted tells the client, if it has asked to be told, that the consumer has ended.
 func (c *consumer) queueDeleted() {
 	c.forget()
-	if !c.cancelling && c.channel.session.capabilities.Get(capabilityCancelNotify).True() {
+	if !c.cancelling && c.channel.session.can(capabilityCancelNotify) {
 		c.channel.reply(&frame.BasicCancel{ConsumerTag: c.tag, NoWait: true})
 	}
 }

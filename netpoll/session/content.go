@@ -54,9 +54,9 @@ func (ch *channel) handleHeader(f frame.Frame) *frame.Error {
 		return frame.Errorf(frame.FrameError, "content header is cut short")
 	case class != frame.ClassBasic:
 		return frame.Errorf(frame.UnexpectedFrame, expected+"one for class %d instead", class)
-	case size > message.MaxBodySize:
+	case size > uint64(ch.session.host.config.MaxMessageSize):
 		return frame.Errorf(frame.PreconditionFailed,
-			"message size %d is larger than configured max size %d", size, message.MaxBodySize)
+			"message size %d is larger than configured max size %d", size, ch.session.host.config.MaxMessageSize)
 	}
 	c := &ch.content
 	c.expects, c.bodySize, c.propsSize = frame.TypeBody, int(size), len(props)
@@ -99,9 +99,9 @@ func (ch *channel) dropContent() {
 
 // hold counts bytes that the session keeps for a message that no queue has yet.
 func (s *Session) hold(n int) *frame.Error {
-	if s.heldBytes += n; s.heldBytes > maxHeld {
+	if s.heldBytes += n; s.heldBytes > maxHeld+s.host.config.MaxMessageSize {
 		return frame.Errorf(frame.ResourceError,
-			"half-sent and uncommitted messages exceed the connection's limit of %d bytes", maxHeld)
+			"half-sent and uncommitted messages exceed the connection's limit of %d bytes", maxHeld+s.host.config.MaxMessageSize)
 	}
 	return nil
 }

@@ -93,7 +93,7 @@ const deliveryCountSize = 4 + 1 + len(headerDeliveryCount) + 1 + 8
 
 // withDeliveryCount returns the properties of a redelivery, valid until the next call.
 func (h *Host) withDeliveryCount(props frame.Properties, q *topology.Queue, returns int) frame.Properties {
-	if !q.Settings.CountsDeliveries() {
+	if !q.Settings().CountsDeliveries() {
 		return props
 	}
 	h.encoded = frame.Table(h.encoded[:0]).WithUint64(headerDeliveryCount, frame.KindInt64, uint64(returns))

@@ -39,7 +39,7 @@ func (ch *channel) basicGet(m *frame.BasicGet) *frame.Error {
 	if err != nil {
 		return err
 	}
-	if q.Settings.Type == topology.Quorum && q.Settings.SingleActive {
+	if q.Type == topology.Quorum && q.Settings().SingleActive {
 		return frame.Errorf(frame.ResourceLocked, "cannot obtain access to locked %s. basic.get operations "+
 			`are not supported by <<"quorum">> queues with single active consumer`, q.Resource())
 	}
@@ -52,7 +52,7 @@ func (g *getter) take(at *shard.Shard, q *queue.Queue) *frame.Error {
 	case err != nil:
 		return frame.Errorf(frame.InternalError, "%v", err)
 	case !onDisk:
-		g.got, g.found, g.left = q.Get()
+		g.got, g.found, g.left = q.Get(g.method.NoAck)
 	}
 	return nil
 }
@@ -69,7 +69,7 @@ func (ch *channel) answerGet() {
 	if redelivered {
 		props = s.host.withDeliveryCount(props, from, g.got.Chunk.Returns(i))
 	}
-	outcome := queue.Ack
+	outcome := queue.AutoAck
 	if !g.method.NoAck {
 		outcome = queue.Copied
 		ch.track(g.got.Run, nil, from)

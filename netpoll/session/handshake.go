@@ -9,14 +9,8 @@ import (
 	"github.com/warrenmq/warren/topology"
 )
 
-// What connection.tune offers.
-const (
-	channelMax       = 2047
-	frameMax         = 128 << 10
-	heartbeatSeconds = 60
-	// handshakeFrameMax is the limit until then.
-	handshakeFrameMax = 16 << 10
-)
+// handshakeFrameMax is the limit until connection.tune-ok.
+const handshakeFrameMax = 16 << 10
 
 const (
 	capabilityCancelNotify = "consumer_cancel_notify"
@@ -26,7 +20,7 @@ const (
 // greet answers the protocol header.
 func (s *Session) greet(header string) {
 	if header != frame.ProtocolHeader && header != "AMQP\x01\x01\x00\x09" {
-		s.host.config.Log.Warn("connection refused: not AMQP 0-9-1", "peer", s.peer, "header", header)
+		s.host.config.Log.Warn("connection refused: not AMQP 0-9-1", "peer", s.transport.Peer, "header", header)
 		s.out.write([]byte(frame.ProtocolHeader))
 		s.end(nil)
 		return
@@ -96,22 +90,33 @@ func (s *Session) call(m frame.Method) *frame.Error {
 }
 
 func (s *Session) logIn(m *frame.ConnectionStartOk) {
-	s.capabilities = bytes.Clone(m.ClientProperties.Get("capabilities").Table())
+	config := s.host.config
 	user, password := credentials(m.Mechanism, m.Response)
-	if s.user = user; s.host.config.Topology.Authenticate(user, password, s.peer.Addr().IsLoopback()) {
-		s.phase = awaitingTuneOk
-		s.reply(0, &frame.ConnectionTune{ChannelMax: channelMax, FrameMax: frameMax, Heartbeat: heartbeatSeconds})
+	s.userName, s.mechanism, s.properties, s.access.User = user, m.Mechanism, m.ClientProperties, s.transport.User
+	if s.access.User == nil {
+		s.access.User = config.Topology.Authenticate(user, password, s.transport.Peer.Addr().IsLoopback())
+	}
+	if s.access.User != nil {
+		s.phase, s.userName = awaitingTuneOk, s.access.User.Name
+		s.reply(0, &frame.ConnectionTune{
+			ChannelMax: uint16(config.ChannelMax), FrameMax: uint32(config.FrameMax), Heartbeat: uint16(config.Heartbeat / time.Second),
+		})
 		return
 	}
 	s.host.config.Log.Warn("login refused: wrong user or password, or guest from elsewhere than loopback",
-		"peer", s.peer, "user", user, "mechanism", m.Mechanism)
-	if !s.capabilities.Get(capabilityLoginFailure).True() {
+		"peer", s.transport.Peer, "user", user, "mechanism", m.Mechanism)
+	if !s.can(capabilityLoginFailure) {
 		s.end(nil)
 		return
 	}
 	refusal := frame.ConnectionClose(frame.Errorf(frame.AccessRefused,
 		"Login was refused using authentication mechanism %s. For details see the broker logfile.", m.Mechanism).Close(0))
 	s.end(&refusal)
+}
+
+// can reports whether the client has announced a capability.
+func (s *Session) can(capability string) bool {
+	return s.properties.Get("capabilities").Table().Get(capability).True()
 }
 
 // credentials returns no user for a response that it cannot read.
@@ -132,11 +137,12 @@ func credentials(mechanism string, response []byte) (user, password string) {
 }
 
 func (s *Session) tune(m *frame.ConnectionTuneOk) *frame.Error {
+	frameMax, channelMax := s.host.config.FrameMax, s.host.config.ChannelMax
 	size := cmp.Or(int(m.FrameMax), frameMax)
 	if size < frame.MinSize || size > frameMax {
 		return frame.Errorf(frame.NotAllowed, "negotiated frame_max = %d is outside %d to %d", size, frame.MinSize, frameMax)
 	}
-	if m.ChannelMax == 0 || m.ChannelMax > channelMax {
+	if m.ChannelMax == 0 || int(m.ChannelMax) > channelMax {
 		return frame.Errorf(frame.NotAllowed, "negotiated channel_max = %d is outside 1 to %d", m.ChannelMax, channelMax)
 	}
 	s.phase, s.frameMax, s.channelMax = awaitingOpen, size, int(m.ChannelMax)
@@ -145,9 +151,12 @@ func (s *Session) tune(m *frame.ConnectionTuneOk) *frame.Error {
 }
 
 func (s *Session) open(m *frame.ConnectionOpen) *frame.Error {
-	if s.vhost = s.host.config.Topology.Vhost(m.Vhost); s.vhost == nil {
-		return frame.Errorf(frame.NotAllowed, "vhost %s not found", m.Vhost)
+	access, err := s.host.config.Topology.Access(s.access.User, m.Vhost)
+	if err != nil {
+		return err
 	}
+	s.setAccess(access)
+	s.connectedAt = s.host.config.Clock.Wall()
 	s.phase, s.channels = running, make(map[uint16]*channel)
 	s.host.wheel.Stop(&s.deadline)
 	s.reply(0, &frame.ConnectionOpenOk{})

@@ -15,6 +15,7 @@ import (
 	"github.com/warrenmq/warren/ring"
 	"github.com/warrenmq/warren/shard"
 	"github.com/warrenmq/warren/shard/pool"
+	"github.com/warrenmq/warren/shard/queue"
 	"github.com/warrenmq/warren/timerwheel"
 	"github.com/warrenmq/warren/topology"
 )
@@ -34,6 +35,19 @@ type Config struct {
 	Version          string
 	HandshakeTimeout time.Duration
 	AckTimeout       time.Duration
+	Limits
+}
+
+// Limits are what connection.tune offers, and the largest body.
+type Limits struct {
+	ChannelMax, FrameMax int
+	Heartbeat            time.Duration
+	MaxMessageSize       int
+}
+
+// DefaultLimits returns RabbitMQ's.
+func DefaultLimits() Limits {
+	return Limits{ChannelMax: 2047, FrameMax: 128 << 10, Heartbeat: time.Minute, MaxMessageSize: 16 << 20}
 }
 
 // Host schedules one core's sessions and lends them its buffers.
@@ -56,6 +70,10 @@ type Host struct {
 	props   frame.Properties
 	vectors [][]byte
 
+	published, unroutable, confirmed queue.Meter
+	publishes                        int // since published was last told
+
+	lowOnSpace bool       // publishes must wait
 	blocked    []*Session // by low disk space
 	spaceCheck timerwheel.Timer
 
@@ -91,9 +109,15 @@ func NewHost(s *shard.Shard, config *Config) *Host {
 	return h
 }
 
+// Refresh reads the clock and the state of the disk. Read does so for its round.
+func (h *Host) Refresh() {
+	// When the broker stops, the publishes that it has read take effect.
+	h.now, h.lowOnSpace = h.config.Clock.Now(), h.shard.Disk.Low() && !h.stopping
+}
+
 // Read fires timers and reads from the sockets that are ready. It reports whether any had input.
 func (h *Host) Read() (worked bool) {
-	h.now = h.config.Clock.Now()
+	h.Refresh()
 	h.wheel.Advance(h.now, timersPerRound)
 	total := 0
 	for n := h.reading.Len(); n > 0 && total < bytesPerRound/2; n-- {
@@ -138,7 +162,8 @@ func (h *Host) Lent() int {
 // Shutdown closes every connection with 320, gives each peer some time to answer, and calls drained
 // once all have gone.
 func (h *Host) Shutdown(grace time.Duration, drained func()) {
-	h.now, h.stopping, h.drained, h.closeTimeout = h.config.Clock.Now(), true, drained, grace
+	h.stopping, h.drained, h.closeTimeout = true, drained, grace
+	h.Refresh()
 	for s := range h.sessions {
 		s.fail(frame.Errorf(frame.ConnectionForced, "broker forced connection closure with reason 'shutdown'"), 0)
 		h.wheel.Set(&s.deadline, h.now+grace)

@@ -12,7 +12,7 @@ func (s *Session) feed(data []byte) {
 	var whole frame.Published
 	for len(data) > 0 && !s.deaf {
 		if n := whole.Parse(data, s.frameMax); n > 0 {
-			if ch := s.channel(whole.Channel); ch != nil && ch.takesPublish() {
+			if ch := s.channel(whole.Channel); ch != nil && ch.takesPublish() && whole.BodySize <= s.host.config.MaxMessageSize {
 				ch.publishWhole(&whole)
 				data = data[n:]
 				continue

@@ -28,7 +28,7 @@ type publication struct {
 
 func (ch *channel) takesPublish() bool {
 	s := ch.session
-	return !ch.busy && ch.state == channelOpen && ch.content.expects == 0 && s.phase == running && !s.host.lowOnSpace()
+	return !ch.busy && ch.state == channelOpen && ch.content.expects == 0 && s.phase == running && !s.host.lowOnSpace
 }
 
 func (ch *channel) publishWhole(whole *frame.Published) {
@@ -46,14 +46,19 @@ func (ch *channel) publish(p *publication) *frame.Error {
 			return invalid
 		}
 	}
-	routing := s.host.shard.Router.Route(s.vhost.Snapshot(), &p.Parts)
+	if !s.publishesFreely {
+		if err := s.checkPublish(p); err != nil {
+			return err
+		}
+	}
+	routing := s.host.shard.Router.Route(s.access.Vhost.Snapshot(), &p.Parts)
 	switch {
 	case p.flags&frame.Immediate != 0:
 		return frame.Errorf(frame.NotImplemented, "immediate=true")
 	case routing.Missing:
-		return s.vhost.ExchangeResource(string(p.Route.Exchange())).NotFound()
+		return s.access.Vhost.ExchangeResource(string(p.Route.Exchange())).NotFound()
 	case routing.Internal:
-		return frame.Errorf(frame.AccessRefused, "cannot publish to internal %s", s.vhost.ExchangeResource(string(p.Route.Exchange())))
+		return frame.Errorf(frame.AccessRefused, "cannot publish to internal %s", s.access.Vhost.ExchangeResource(string(p.Route.Exchange())))
 	case invalid != nil:
 		return invalid
 	}
@@ -71,6 +76,22 @@ func (ch *channel) publish(p *publication) *frame.Error {
 	return nil
 }
 
+// checkPublish is for a user whose permissions are limited.
+func (s *Session) checkPublish(p *publication) *frame.Error {
+	const remembered = 256
+	if _, known := s.writable[string(p.Route.Exchange())]; !known {
+		exchange := string(p.Route.Exchange())
+		if err := s.access.CheckExchange(topology.Write, exchange); err != nil {
+			return err
+		}
+		if s.writable == nil || len(s.writable) >= remembered {
+			s.writable = make(map[string]struct{})
+		}
+		s.writable[exchange] = struct{}{}
+	}
+	return s.access.CheckPublishKeys(&p.Parts)
+}
+
 // checkProperties validates a message's properties and brings them into the form that is delivered.
 func (ch *channel) checkProperties(p *publication) *frame.Error {
 	s, size := ch.session, len(p.Properties)
@@ -83,17 +104,18 @@ func (ch *channel) checkProperties(p *publication) *frame.Error {
 	if len(p.Properties) > size || p.BCC != nil {
 		p.frames = nil // the record no longer fits where its frames were
 	}
-	if user := p.Properties.Get(frame.UserID); user != nil && string(user) != s.user {
-		return frame.Errorf(frame.PreconditionFailed, "user_id property set to '%s' but authenticated user was '%s'", user, s.user)
+	if user := p.Properties.Get(frame.UserID); user != nil && string(user) != s.userName && !s.access.User.HasTag(topology.TagImpersonator) {
+		return frame.Errorf(frame.PreconditionFailed, "user_id property set to '%s' but authenticated user was '%s'", user, s.userName)
 	}
 	return nil
 }
 
 // forward sends a message to its queues, or back to its publisher.
 func (ch *channel) forward(p *publication, queues []*topology.Queue, token uint64) {
-	sender := ch.session.sender
-	switch {
+	sender, host := ch.session.sender, ch.session.host
+	switch host.publishes++; {
 	case len(queues) == 0:
+		host.unroutable.Add(1, host.now)
 		if p.flags&frame.Mandatory != 0 && !isReplyRoute(p.Route) {
 			ch.writeReturn(p)
 		}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/base64"
 	"strings"
@@ -31,12 +32,16 @@ func (ch *channel) queueName(name string) (string, *frame.Error) {
 	return ch.lastQueue, nil
 }
 
+// findQueue returns a queue for reading.
 func (ch *channel) findQueue(name string) (*topology.Queue, *frame.Error) {
 	name, err := ch.queueName(name)
+	if err == nil {
+		err = ch.session.access.CheckQueue(topology.Read, name)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return ch.session.vhost.FindQueue(name, ch.session.id)
+	return ch.session.access.Vhost.FindQueue(name, ch.session.id)
 }
 
 func (ch *channel) queueDeclare(m *frame.QueueDeclare) *frame.Error {
@@ -65,14 +70,14 @@ func (ch *channel) define(m *frame.QueueDeclare) (_ *topology.Queue, created boo
 	s, name := ch.session, topology.CleanName(m.Queue)
 	switch {
 	case m.Passive:
-		definition, err := s.vhost.FindQueue(name, s.id)
+		definition, err := s.access.Vhost.FindQueue(name, s.id)
 		return definition, false, err
 	case name == "":
 		name, err = randomName("amq.gen-"), topology.CheckServerNamed(m.Arguments)
 	default:
-		err = s.vhost.QueueResource(name).CheckUnreserved()
+		err = s.access.Vhost.QueueResource(name).CheckUnreserved()
 	}
-	if err != nil {
+	if err = cmp.Or(err, s.access.CheckDeclareQueue(name, m.Arguments)); err != nil {
 		return nil, false, err
 	}
 	wanted := &topology.Queue{Name: name, Durable: m.Durable, AutoDelete: m.AutoDelete, Arguments: m.Arguments}
@@ -85,7 +90,7 @@ func (ch *channel) define(m *frame.QueueDeclare) (_ *topology.Queue, created boo
 
 // declare adds a queue to the vhost, unless it has one of that name.
 func (s *Session) declare(wanted *topology.Queue) (*topology.Queue, *frame.Error) {
-	definition, err := s.vhost.DeclareQueue(wanted, s.host.shard.Place)
+	definition, err := s.access.Vhost.DeclareQueue(wanted, s.host.shard.Place)
 	if definition == wanted {
 		if wanted.Owner != 0 {
 			s.own(wanted)
@@ -96,8 +101,8 @@ func (s *Session) declare(wanted *topology.Queue) (*topology.Queue, *frame.Error
 	return definition, err
 }
 
-// changeBinding binds or unbinds a queue. With no name and no key, both are the last declared queue's name.
-func (ch *channel) changeBinding(m *frame.QueueBind, change func(topology.Binding, uint64) *frame.Error, ok frame.Method) *frame.Error {
+// changeQueueBinding binds or unbinds a queue. With no name and no key, both are the last declared queue's name.
+func (ch *channel) changeQueueBinding(m *frame.QueueBind, change bindingChange, ok frame.Method) *frame.Error {
 	name, err := ch.queueName(m.Queue)
 	if err != nil {
 		return err
@@ -106,16 +111,16 @@ func (ch *channel) changeBinding(m *frame.QueueBind, change func(topology.Bindin
 		m.RoutingKey = name
 	}
 	m.Queue = name
-	return ch.declared(change(topology.QueueBinding(m), ch.session.id), m.NoWait, ok)
+	return ch.changeBinding(topology.QueueBinding(m), change, m.NoWait, ok)
 }
 
 func (ch *channel) queueBind(m *frame.QueueBind) *frame.Error {
-	return ch.changeBinding(m, ch.session.vhost.Bind, &frame.QueueBindOk{})
+	return ch.changeQueueBinding(m, ch.session.access.Vhost.Bind, &frame.QueueBindOk{})
 }
 
 func (ch *channel) queueUnbind(m *frame.QueueUnbind) *frame.Error {
 	binding := &frame.QueueBind{Queue: m.Queue, Exchange: m.Exchange, RoutingKey: m.RoutingKey, Arguments: m.Arguments}
-	return ch.changeBinding(binding, ch.session.vhost.Unbind, &frame.QueueUnbindOk{})
+	return ch.changeQueueBinding(binding, ch.session.access.Vhost.Unbind, &frame.QueueUnbindOk{})
 }
 
 func (ch *channel) queuePurge(m *frame.QueuePurge) *frame.Error {
@@ -136,8 +141,11 @@ func (ch *channel) queueDelete(m *frame.QueueDelete) *frame.Error {
 	if err != nil {
 		return err
 	}
-	ok := &frame.QueueDeleteOk{}
-	definition, err := ch.session.vhost.FindQueue(topology.CleanName(name), ch.session.id)
+	ok, name := &frame.QueueDeleteOk{}, topology.CleanName(name)
+	if err := ch.session.access.CheckQueue(topology.Configure, name); err != nil {
+		return err
+	}
+	definition, err := ch.session.access.Vhost.FindQueue(name, ch.session.id)
 	if definition == nil {
 		return ch.declared(nil, m.NoWait, ok)
 	}

@@ -22,7 +22,7 @@ func (ch *channel) createReplyQueue(m *frame.BasicConsume) (*topology.Queue, *fr
 
 // declareReplyTo tells a server whether its caller is still there.
 func (ch *channel) declareReplyTo(m *frame.QueueDeclare) *frame.Error {
-	vhost := ch.session.vhost
+	vhost := ch.session.access.Vhost
 	if m.Queue != replyToQueue && vhost.Snapshot().Queue([]byte(m.Queue)) == nil {
 		return vhost.QueueResource(m.Queue).NotFound()
 	}

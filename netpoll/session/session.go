@@ -1,7 +1,7 @@
 package session
 
 import (
-	"net/netip"
+	"time"
 
 	"github.com/warrenmq/warren/frame"
 	"github.com/warrenmq/warren/ring"
@@ -21,6 +21,7 @@ const (
 	// deliveryBacklog, so that a client that writes without reading meanwhile does not deadlock.
 	maxBacklog = 32 << 20
 	// maxHeld is the bytes of half-received and uncommitted messages past which the connection is closed.
+	// It is on top of the largest message.
 	maxHeld = 512 << 20
 )
 
@@ -51,18 +52,22 @@ const (
 
 // Session is one connection.
 type Session struct {
-	host   *Host
-	socket Socket
-	peer   netip.AddrPort
-	id     uint64
-	phase  phase
-	listed uint8 // the worklists that it is on
+	host      *Host
+	socket    Socket
+	transport Transport
+	id        uint64
+	phase     phase
+	listed    uint8 // the worklists that it is on
 
-	user         string
-	vhost        *topology.Vhost
-	capabilities frame.Table
-	channelMax   int
-	frameMax     int
+	userName, mechanism string
+	access              topology.Access // only its User until the vhost is open
+	publishesFreely     bool
+	writable            map[string]struct{} // exchanges that it may publish to, unless freely
+	properties          frame.Table         // the client's
+	connectedAt         time.Time
+	received, sent      queue.Meter // bytes
+	channelMax          int
+	frameMax            int
 
 	carry    []byte // the start of a frame whose end has not been read
 	out      output
@@ -98,8 +103,8 @@ type mark struct {
 }
 
 // Open starts a session. Its Ready must be called whenever the socket may have become ready.
-func (h *Host) Open(socket Socket, peer netip.AddrPort) *Session {
-	s := &Session{host: h, socket: socket, peer: peer, id: h.config.Topology.NewID(), frameMax: handshakeFrameMax}
+func (h *Host) Open(socket Socket, transport Transport) *Session {
+	s := &Session{host: h, socket: socket, transport: transport, id: h.config.Topology.NewID(), frameMax: handshakeFrameMax}
 	s.out.buffers = &h.shard.Buffers
 	s.sender = h.shard.NewSender(s.landed)
 	s.deadline.Fire = s.timeOut
@@ -140,6 +145,7 @@ func (s *Session) read() int {
 		s.lose(err)
 	} else if n > 0 {
 		s.heard = true
+		s.received.Add(n, s.host.now)
 		slab := s.host.claim(n)
 		s.feed(room[:n])
 		s.marks.Push(mark{flight: s.sender.Flight(), slab: slab})
@@ -171,6 +177,8 @@ func (s *Session) markDue() bool {
 
 // send ends a turn: it sends what the turn has gathered, and books the next.
 func (s *Session) send() {
+	s.host.published.Add(s.host.publishes, s.host.now)
+	s.host.publishes = 0
 	s.markConfirms()
 	s.sender.Send()
 	if s.markDue() {
@@ -205,7 +213,7 @@ func (s *Session) write() {
 	}
 	s.host.vectors = s.out.pending(s.host.vectors[:0])
 	n, err := s.socket.Write(s.host.vectors)
-	if err != nil {
+	if s.sent.Add(n, s.host.now); err != nil {
 		// What the peer sent before it went still counts, so the end is left to the reads.
 		s.mute, n = true, s.out.size()
 	}

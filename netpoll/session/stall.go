@@ -39,13 +39,10 @@ func (ch *channel) awaitOutput() {
 	}
 }
 
-// lowOnSpace reports whether publishes must wait. When the broker stops, those that have been read take effect.
-func (h *Host) lowOnSpace() bool { return h.shard.Disk.Low() && !h.stopping }
-
 // awaitSpace holds back a publish while disk space is low.
 func (ch *channel) awaitSpace() {
 	s, h := ch.session, ch.session.host
-	if !h.lowOnSpace() {
+	if !h.lowOnSpace {
 		return
 	}
 	if ch.stall((*channel).awaitSpace); !s.blocked {
@@ -57,13 +54,13 @@ func (ch *channel) awaitSpace() {
 }
 
 func (s *Session) setBlocked(blocked bool, notice frame.Method) {
-	if s.blocked = blocked; s.phase == running && s.capabilities.Get(capabilityBlocked).True() {
+	if s.blocked = blocked; s.phase == running && s.can(capabilityBlocked) {
 		s.reply(0, notice)
 	}
 }
 
 func (h *Host) checkSpace() {
-	if h.lowOnSpace() {
+	if h.lowOnSpace {
 		h.shard.Disk.CheckSpace()
 		h.wheel.Set(&h.spaceCheck, h.now+spaceCheckInterval)
 		return

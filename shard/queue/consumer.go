@@ -64,6 +64,9 @@ func (q *Queue) Consumers() int {
 	return q.all.Len()
 }
 
+// Serves reports whether the consumer may get messages, and does not wait behind a single active one.
+func (q *Queue) Serves(c *Consumer) bool { return !q.settings.SingleActive || q.active == c }
+
 // Subscribe adds a consumer.
 func (q *Queue) Subscribe(c *Consumer) *frame.Error {
 	if !q.quorum && (c.Exclusive && q.settings.SingleActive || q.all.Len() > 0 && (c.Exclusive || q.all.Front().Value.(*Consumer).Exclusive)) {
@@ -131,12 +134,14 @@ func (c *Consumer) Wake() {
 	c.reconsider()
 }
 
-func (c *Consumer) give(r Run, cost int) {
+func (c *Consumer) give(r Run, p portion) {
+	how := DeliveredNoAck
 	if !c.AutoAck {
+		how = Delivered
 		c.unacked += r.Mask.Len()
 	}
-	c.credit -= cost
-	c.Outlet.Deliver(handOut(r), cost)
+	c.credit -= p.cost
+	c.Outlet.Deliver(c.queue.handOut(r, p.bodyBytes, how), p.cost)
 }
 
 func (c *Consumer) settled(n int) {

@@ -13,6 +13,8 @@ const maxHeld = 32
 type Death struct {
 	Run
 	Reason dlx.Reason
+	// AtLeastOnce is the strategy under which the messages died.
+	AtLeastOnce bool
 	// Reached are the targets that a retry leaves out, because they have the message.
 	Reached []*topology.Queue
 }
@@ -22,7 +24,7 @@ type morgue struct {
 	dead  ring.FIFO[Death]
 	dying bool // in host.dying
 
-	lost, nextLossReport int64
+	nextLossReport int64
 
 	// The rest is for at-least-once, under which dead messages count towards the length limits.
 	owedLength, owedBytes int64
@@ -39,8 +41,8 @@ func (q *Queue) kill(r Run, reason dlx.Reason) {
 		q.owedLength += int64(r.Mask.Len())
 		q.owedBytes += r.Chunk.bodyBytes(r.Mask)
 	}
-	if last := q.dead.Last(); last == nil || last.Reason != reason || !last.Extend(r) {
-		q.dead.Push(Death{Run: r, Reason: reason})
+	if last := q.dead.Last(); last == nil || last.Reason != reason || last.AtLeastOnce != q.settings.AtLeastOnce || !last.Extend(r) {
+		q.dead.Push(Death{Run: r, Reason: reason, AtLeastOnce: q.settings.AtLeastOnce})
 	}
 	q.offerDeaths()
 }
@@ -84,7 +86,7 @@ func (h *Host) NextDeath() (_ Death, ok bool) {
 
 func (q *Queue) takeDeath(from *ring.FIFO[Death]) Death {
 	first := from.At(0)
-	if !q.settings.AtLeastOnce || first.Mask.Len() == 1 {
+	if !first.AtLeastOnce || first.Mask.Len() == 1 {
 		return from.Pop()
 	}
 	d := *first
@@ -96,7 +98,7 @@ func (q *Queue) takeDeath(from *ring.FIFO[Death]) Death {
 // Done removes the messages, whose dead letters have arrived.
 func (d *Death) Done() {
 	q := d.Chunk.queue
-	if q.settings.AtLeastOnce {
+	if d.AtLeastOnce {
 		q.owedLength -= int64(d.Mask.Len())
 		q.owedBytes -= d.Chunk.bodyBytes(d.Mask)
 	}
@@ -107,7 +109,7 @@ func (d *Death) Done() {
 // At-least-once tries again later; otherwise the message is lost.
 func (d *Death) Failed() {
 	q := d.Chunk.queue
-	if !q.settings.AtLeastOnce || q.deleted {
+	if !d.AtLeastOnce || !q.settings.AtLeastOnce || q.deleted {
 		d.Done()
 		return
 	}
@@ -126,9 +128,9 @@ func (q *Queue) retryHeld() {
 
 // Lose counts a dead letter that was dropped, and logs the count each time it gains a digit.
 func (q *Queue) Lose(why string) {
-	if q.lost++; q.lost >= q.nextLossReport {
-		q.nextLossReport = 10 * q.lost
-		q.host.Log.Warn("a dead letter was dropped", "queue", q.Definition.Name,
-			"exchange", q.settings.DeadLetter.Exchange, "reason", why, "total", q.lost)
+	q.count(Dropped, 1)
+	if lost := q.meters[Dropped].total; lost >= q.nextLossReport {
+		q.nextLossReport = 10 * lost
+		q.host.Log.Warn("a dead letter was dropped", "queue", q.Definition.Name, "reason", why, "total", lost)
 	}
 }

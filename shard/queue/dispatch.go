@@ -13,8 +13,15 @@ type Handout struct {
 	Redelivered Mask
 }
 
-func handOut(r Run) Handout {
-	c := r.Chunk
+// handOut notes that a run of bodies of the given size is going out.
+func (q *Queue) handOut(r Run, bodyBytes int64, how Event) Handout {
+	c, n := r.Chunk, r.Mask.Len()
+	if q.count(how, n); how == Delivered || how == Got {
+		q.unacked, q.unackedBytes = q.unacked+int64(n), q.unackedBytes+bodyBytes
+	}
+	if again := c.redelivered & r.Mask; again != 0 {
+		q.count(Redelivered, again.Len())
+	}
 	if c.lent |= r.Mask; c.page != nil && c.page != c.queue.reading {
 		c.readAhead()
 	}
@@ -87,7 +94,7 @@ func (q *Queue) serve(head Run, now time.Duration) bool {
 		}
 		head.Mask = p.mask
 		q.pop(head, p.bodyBytes)
-		c.give(head, p.cost)
+		c.give(head, p)
 		if shared {
 			q.unlist(c)
 			q.list(c)
@@ -128,13 +135,17 @@ func (r Run) measure(limit, credit int, now time.Duration) (p portion) {
 
 // Get takes the next message, if there is one, and says how many are left. It
 // counts as use. The head must not be on disk.
-func (q *Queue) Get() (_ Handout, ok bool, left int) {
+func (q *Queue) Get(autoAck bool) (_ Handout, ok bool, left int) {
 	q.Use()
 	if q.Len() == 0 {
 		return Handout{}, false, 0
 	}
 	r := q.takeOne()
-	h := handOut(r)
+	how := Got
+	if autoAck {
+		how = GotNoAck
+	}
+	h := q.handOut(r, r.Chunk.bodyBytes(r.Mask), how)
 	q.dispatch()
 	return h, true, int(q.length)
 }

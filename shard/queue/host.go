@@ -35,6 +35,7 @@ type Host struct {
 	// Stopping ends deliveries and paging.
 	Stopping bool
 
+	meters meters
 	chunks pool.Of[Chunk]
 	stale  []*Queue
 	dying  ring.FIFO[*Queue]

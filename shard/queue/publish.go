@@ -36,6 +36,7 @@ func (q *Queue) Publish(arrivals []Arrival, refusals []Refusal) []Refusal {
 			refusals = append(refusals, Refusal{arrivals[i].Token, q.Definition})
 		}
 	}
+	q.count(Published, len(arrivals))
 	q.changed()
 	return refusals
 }

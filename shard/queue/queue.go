@@ -32,6 +32,9 @@ type Queue struct {
 	headTimer, expiry timerwheel.Timer
 	lastArrival       time.Duration
 
+	meters                meters
+	unacked, unackedBytes int64
+
 	unpaged, writing    int    // memory, as in Host
 	folded              int    // pages
 	reading             *page  // the last that was read ahead from
@@ -41,15 +44,29 @@ type Queue struct {
 
 // New returns an empty queue, whose x-expires starts to run.
 func New(host *Host, definition *topology.Queue) *Queue {
-	s := &definition.Settings
-	q := &Queue{Definition: definition, host: host, settings: s}
-	q.quorum, q.maxPriority = s.Type == topology.Quorum, s.MaxPriority
-	q.stepwise = s.MaxLength != topology.Unlimited || s.MaxBytes != topology.Unlimited
+	q := &Queue{Definition: definition, host: host}
+	q.quorum, q.maxPriority = definition.Type == topology.Quorum, definition.Settings().MaxPriority
 	q.headTimer.Fire = q.dispatch
 	q.expiry.Fire = q.abandon
-	q.Use()
+	q.Reconfigure()
 	return q
 }
+
+// Reconfigure takes on the definition's current settings. Messages keep the deadlines that they have.
+func (q *Queue) Reconfigure() {
+	old, s := q.settings, q.Definition.Settings()
+	q.settings, q.stepwise = s, s.MaxLength != topology.Unlimited || s.MaxBytes != topology.Unlimited
+	if old == nil || old.Expires != s.Expires {
+		q.Use()
+	}
+	if old != nil {
+		q.changed()
+		q.grew()
+	}
+}
+
+// Settings returns those that are in force on the shard.
+func (q *Queue) Settings() *topology.Settings { return q.settings }
 
 // Len returns the number of ready messages, expired ones behind the head included.
 func (q *Queue) Len() int {
@@ -68,9 +85,9 @@ func (q *Queue) abandon() {
 
 // Use restarts x-expires.
 func (q *Queue) Use() {
-	if q.all.Len() > 0 || q.deleted {
+	if q.all.Len() > 0 || q.deleted || q.settings.Expires == topology.Unlimited {
 		q.host.Wheel.Stop(&q.expiry)
-	} else if q.settings.Expires != topology.Unlimited {
+	} else {
 		q.host.Wheel.Set(&q.expiry, q.host.Now+q.settings.Expires)
 	}
 }

@@ -9,6 +9,8 @@ type Outcome uint8
 const (
 	// Ack removes the message.
 	Ack Outcome = iota
+	// AutoAck removes a message that needed no acknowledgement.
+	AutoAck
 	// Reject dead-letters it.
 	Reject
 	// Requeue makes it ready again, as a redelivery.
@@ -25,11 +27,17 @@ func (r Run) Settle(to *Consumer, outcome Outcome) {
 	if r.Chunk.lent &^= r.Mask; outcome == Copied {
 		return
 	}
-	if to != nil && !to.AutoAck {
-		to.settled(r.Mask.Len())
+	if n := r.Mask.Len(); outcome != AutoAck && (to == nil || !to.AutoAck) {
+		q.unacked, q.unackedBytes = q.unacked-int64(n), q.unackedBytes-r.Chunk.bodyBytes(r.Mask)
+		if outcome == Ack {
+			q.count(Acked, n)
+		}
+		if to != nil {
+			to.settled(n)
+		}
 	}
 	switch {
-	case outcome == Ack || q.deleted:
+	case outcome == Ack || outcome == AutoAck || q.deleted:
 		r.release()
 	case outcome == Reject:
 		q.kill(r, dlx.Rejected)

@@ -111,14 +111,19 @@ func (s *Store) wrote(bytes int64) {
 	}
 }
 
+// Space returns the free bytes on the disk, and the limit below which Low holds. It may block.
+func (s *Store) Space() (free, limit int64, err error) {
+	free, total, err := s.fs.Space()
+	return free, cmp.Or(s.minFree, min(defaultMinFree, total/4)), err
+}
+
 func (s *Store) checkSpace() {
 	s.unchecked.Store(0)
-	free, total, err := s.fs.Space()
+	free, limit, err := s.Space()
 	if err != nil {
 		s.log.Warn("cannot read the free disk space", "error", err)
 		return
 	}
-	limit := cmp.Or(s.minFree, min(defaultMinFree, total/4))
 	switch low := free < limit; {
 	case s.low.Swap(low) == low:
 	case low:

@@ -1,0 +1,110 @@
+package topology
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/warrenmq/warren/frame"
+)
+
+// Restore declares what a journal has kept, before the topology has one or is in use. It returns the
+// queues, on the shards that place chooses. After a repair, some definitions may
+// lack one that they rest on; those are left out, and returned as orphans.
+func (t *Topology) Restore(values [][]byte, place func(*Queue) int) (queues []*Queue, orphans []error, _ error) {
+	for _, value := range values {
+		if len(value) < 2 || len(value) < 2+int(value[1]) {
+			return nil, nil, errors.New("a stored definition is cut short")
+		}
+		kind, vhost, rest := key(value[0]), string(value[2:][:value[1]]), value[2+int(value[1]):]
+		var refusal *frame.Error
+		if kind < keyExchange {
+			refusal = t.restoreFields(kind, vhost, rest)
+		} else {
+			var q *Queue
+			if q, refusal = t.restoreMethod(vhost, rest, place); q != nil {
+				queues = append(queues, q)
+			}
+		}
+		if refusal != nil && refusal.Code == frame.NotFound {
+			orphans = append(orphans, refusal)
+		} else if refusal != nil {
+			return nil, nil, fmt.Errorf("cannot restore a stored definition: %w", refusal)
+		}
+	}
+	return queues, orphans, nil
+}
+
+// restoredVhost makes a vhost whose own definition has been lost, so that its queues are not.
+func (t *Topology) restoredVhost(name string) (_ *Vhost, err *frame.Error) {
+	if t.Vhost(name) == nil {
+		_, err = t.PutVhost(name, VhostInfo{})
+	}
+	return t.Vhost(name), err
+}
+
+func (t *Topology) restoreFields(kind key, vhost string, f frame.Table) (err *frame.Error) {
+	if !f.Check() {
+		return invalid("its fields are malformed")
+	}
+	text := func(name string) string { return string(f.Get(name).Data) }
+	var tags []string
+	for tag := range f.Get("tags").Array().All() {
+		tags = append(tags, string(tag.Data))
+	}
+	switch kind {
+	case keySeeded:
+		err = t.change(func(e *directoryEdit) *frame.Error {
+			e.seeded = true
+			return nil
+		})
+	case keyVhost:
+		_, err = t.PutVhost(vhost, VhostInfo{text("description"), tags, QueueType(text("queue-type"))})
+	case keyUser:
+		_, err = t.PutUser(User{Name: text("name"), Credential: Credential{Hashing(text("hashing")), f.Get("hash").Data}, Tags: tags})
+	case keyPermission:
+		_, err = t.PutPermission(Permission{User: text("user"), Vhost: vhost, Configure: text("configure"), Write: text("write"), Read: text("read")})
+	case keyTopicPermission:
+		_, err = t.PutTopicPermission(TopicPermission{User: text("user"), Vhost: vhost, Exchange: text("exchange"), Write: text("write"), Read: text("read")})
+	case keyPolicy:
+		p := Policy{Name: text("name"), Pattern: text("pattern"), ApplyTo: text("apply-to")}
+		p.Definition, p.Operator = f.Get("definition").Table(), f.Get("operator").True()
+		p.Priority, _ = f.Get("priority").Int()
+		var v *Vhost
+		if v, err = t.restoredVhost(vhost); err == nil {
+			_, err = v.PutPolicy(p)
+		}
+	default:
+		err = invalid("its kind %d is unknown", kind)
+	}
+	return err
+}
+
+func (t *Topology) restoreMethod(vhost string, value []byte, place func(*Queue) int) (*Queue, *frame.Error) {
+	if len(value) < 8 {
+		return nil, invalid("it is cut short")
+	}
+	id := binary.BigEndian.Uint64(value)
+	method, err := frame.ParseMethod(value[8:])
+	if err != nil {
+		return nil, err
+	}
+	v, err := t.restoredVhost(vhost)
+	if err != nil {
+		return nil, err
+	}
+	switch m := method.(type) {
+	case *frame.ExchangeDeclare:
+		return nil, v.DeclareExchange(NewExchange(m))
+	case *frame.QueueDeclare:
+		t.lastID.Store(max(id, t.lastID.Load()))
+		// Its arguments name its type if that is not classic, whatever the vhost's default has become.
+		q := &Queue{Name: m.Queue, Durable: true, AutoDelete: m.AutoDelete, Arguments: m.Arguments, ID: id}
+		return v.DeclareQueue(q, place)
+	case *frame.QueueBind:
+		return nil, v.Bind(QueueBinding(m), 0)
+	case *frame.ExchangeBind:
+		return nil, v.Bind(ExchangeBinding(m), 0)
+	}
+	return nil, invalid("method %#x defines nothing", frame.ID(method))
+}
