@@ -147,10 +147,12 @@ func (r *Router) visit(x *Exchange) (matched bool) {
 
 func (r *Router) visitHeaders(x *Exchange) (matched bool) {
 	headers := r.props.Headers()
-	for b := range x.Bindings() {
-		if b.headers.matches(headers) {
-			r.follow(b)
-			matched = true
+	for set := range x.byKey.Values() { // Bindings would allocate
+		for b := range set.Values() {
+			if b.headers.matches(headers) {
+				r.follow(b)
+				matched = true
+			}
 		}
 	}
 	return matched

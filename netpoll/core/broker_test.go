@@ -86,9 +86,12 @@ func (b *broker) start() (err error) {
 	if b.store, err = shard.Open(b.disk, storage, b.topology, shards); err != nil {
 		return err
 	}
+	if _, err := b.topology.Seed(topology.Guest()); err != nil {
+		return err
+	}
 	sessions := &session.Config{
 		Topology: b.topology, Clock: &b.connectionTime, Log: log,
-		HandshakeTimeout: handshakeTimeout, AckTimeout: ackTimeout,
+		HandshakeTimeout: handshakeTimeout, AckTimeout: ackTimeout, Limits: session.DefaultLimits(),
 	}
 	for i, s := range shards {
 		b.threads[i].Core = core.New(s, sessions, b.threads[i].wake)
@@ -128,7 +131,7 @@ func (b *broker) finishJobs() bool {
 func (b *broker) accept(core int) *socket {
 	t := b.threads[core]
 	s := &socket{thread: t, room: unlimited, readable: true, writable: true}
-	t.Post(func() { s.ready = t.Sessions.Open(s, netip.MustParseAddrPort("127.0.0.1:1")).Ready })
+	t.Post(func() { s.ready = t.Sessions.Open(s, session.Transport{Peer: netip.MustParseAddrPort("127.0.0.1:1")}).Ready })
 	t.step()
 	return s
 }
