@@ -52,12 +52,13 @@ func (a *actor) publishBurst() {
 	}
 	for range pick(a.dice, 1, 1, 1, 3, 10, 80) {
 		m := &message{publisher: a.serial, size: a.bodySize(), ttl: forever, priority: pick[uint8](a.dice, 0, 0, 0, 3, 200)}
+		m.persistent = a.IntN(4) < a.persistentQuarters
 		if p.expiration = ""; a.oneIn(6) {
 			m.ttl = pick(a.dice, 0, time.Second, 3*time.Second)
 			p.expiration = strconv.Itoa(int(m.ttl.Milliseconds()))
 		}
 		a.ledger.add(m, to)
-		p.priority, p.body = m.priority, m.body()
+		p.persistent, p.priority, p.body = m.persistent, m.priority, m.body()
 		a.send(p.frames(a.id, a.decoder.frameMax))
 		if a.mode == transactional {
 			a.uncommitted = append(a.uncommitted, m)
@@ -138,7 +139,7 @@ func (a *actor) endTransaction() {
 	if a.mode != transactional {
 		return
 	}
-	messages := a.uncommitted
+	messages, settlements := a.uncommitted, a.settlements
 	if a.uncommitted = nil; a.oneIn(4) {
 		a.call(&frame.TxRollback{}, frame.IDTxRollbackOk, nil)
 		a.undoSettlements()
@@ -148,6 +149,11 @@ func (a *actor) endTransaction() {
 		for _, m := range messages {
 			a.ledger.confirm(m, true)
 		}
+		for _, s := range settlements {
+			if s.end == acknowledged {
+				s.forgetForGood()
+			}
+		}
 	})
 	for _, m := range messages {
 		a.onceRead(func() { a.ledger.offer(m) })
@@ -156,7 +162,7 @@ func (a *actor) endTransaction() {
 }
 
 func (a *actor) subscribe(tag string, from *account) *subscription {
-	s := &subscription{tag: tag, from: from, autoAck: a.oneIn(4), reader: reader{}}
+	s := &subscription{tag: tag, from: from, autoAck: from.autoAcks && a.oneIn(2), reader: reader{}}
 	if !s.autoAck {
 		if s.prefetch = a.prefetch; s.prefetch == 0 && from.quorum {
 			s.prefetch = quorumPrefetch
@@ -214,18 +220,29 @@ func (a *actor) redeclare() {
 // churn adds a queue to the fanout or deletes it, so that publishes and deliveries race with both.
 func (a *actor) churn() {
 	if a.scratch != "" {
-		a.call(&frame.QueueDelete{Queue: a.scratch}, frame.IDQueueDeleteOk, nil)
-		a.scratch = ""
+		a.deleteScratch()
 		return
 	}
-	a.scratch = fmt.Sprint("scratch-", a.nextSerial())
+	name, durable := fmt.Sprint("scratch-", a.nextSerial()), a.oneIn(2)
+	a.scratch, a.scratches[name] = name, mayExist
 	a.call(&frame.QueueDeclare{
-		Queue: a.scratch, Exclusive: true, AutoDelete: a.oneIn(2), Arguments: table("x-queue-master-locator", "random"),
-	}, frame.IDQueueDeclareOk, nil)
+		Queue: name, Durable: durable, Exclusive: !durable, AutoDelete: !durable && a.oneIn(2),
+		Arguments: table("x-queue-master-locator", "random"),
+	}, frame.IDQueueDeclareOk, func(reply) {
+		if durable && a.scratch == name {
+			a.scratches[name] = mustExist
+		}
+	})
 	a.call(&frame.QueueBind{Queue: a.scratch, Exchange: fanout}, frame.IDQueueBindOk, nil)
 	if a.oneIn(2) {
 		a.call(&frame.BasicConsume{Queue: a.scratch, ConsumerTag: a.scratch, NoAck: true}, frame.IDBasicConsumeOk, nil)
 	}
+}
+
+func (a *actor) deleteScratch() {
+	name := a.scratch
+	a.scratch, a.scratches[name] = "", mayExist
+	a.call(&frame.QueueDelete{Queue: name}, frame.IDQueueDeleteOk, func(reply) { a.scratches[name] = mustNotExist })
 }
 
 func (a *actor) closeChannel() {

@@ -153,6 +153,7 @@ func (a *actor) take(r reply, via *subscription, tag uint64, redelivered bool) {
 		a.Fatalf("consumer %s got a message after cancel-ok", via.tag)
 	}
 	e := a.ledger.identify(via.from, r)
+	a.ledger.checkHistory(e, r, redelivered)
 	if via.autoAck {
 		a.ledger.deliver(e, via.reader, redelivered)
 		a.ledger.finish(e, acknowledged)
@@ -201,7 +202,7 @@ func (a *actor) leave(broken bool) {
 	if !a.gone {
 		a.gone = true
 		for _, s := range a.subscriptions {
-			a.ledger.left(s.from, broken && s.autoAck && !s.ended)
+			a.ledger.left(s.from, broken, s.autoAck && !s.ended)
 		}
 	}
 }

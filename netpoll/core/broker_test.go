@@ -2,8 +2,10 @@ package core_test
 
 import (
 	"log/slog"
+	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -21,7 +23,7 @@ const (
 	handshakeTimeout = 10 * time.Second
 	ackTimeout       = 30 * time.Minute
 	// patience is how many rounds of steps may pass before the broker counts as spinning.
-	patience = 1_000_000
+	patience = 20_000
 )
 
 // clock moves only when a test moves it. Its wall time starts at the Unix epoch.
@@ -163,6 +165,52 @@ func (b *broker) settle() {
 		}
 	}
 	b.Fatal("the cores never go quiet")
+}
+
+// stopWith takes the cores through a clean stop, with turn moving things on until it reports false.
+// It reports whether the stop got to its end.
+func (b *broker) stopWith(beforeStep func(step int, t *thread), turn func() bool) bool {
+	for i, step := range core.StopSteps(time.Second) {
+		left := len(b.threads)
+		for _, t := range b.threads {
+			t.Post(func() {
+				beforeStep(i, t)
+				step(t.Core, func() { left-- })
+			})
+		}
+		for turns := 0; left > 0; turns++ {
+			if turns == patience {
+				b.Fatalf("step %d of the stop never ends", i)
+			}
+			if !turn() {
+				return false
+			}
+		}
+	}
+	for _, j := range b.jobs { // the broker waits for their goroutines
+		if j.work != nil {
+			j.work()
+		}
+	}
+	return true
+}
+
+// stop ends a run cleanly. Its clients must have left.
+func (b *broker) stop() {
+	b.Helper()
+	b.stopWith(func(int, *thread) {}, func() bool { b.settle(); return true })
+	if err := b.store.Close(); err != nil || b.disk.OpenFiles() > 0 {
+		b.Fatalf("the stop left %d files open, and the error %v", b.disk.OpenFiles(), err)
+	}
+}
+
+// files returns the names in the data directory that have a prefix.
+func (b *broker) files(prefix string) []string {
+	sizes, err := b.disk.List()
+	if err != nil {
+		b.Fatal(err)
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(sizes)), func(name string) bool { return !strings.HasPrefix(name, prefix) })
 }
 
 // pass moves both clocks, and lets the broker act.

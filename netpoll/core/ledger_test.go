@@ -21,6 +21,8 @@ type ledger struct {
 	clock    *clock
 	messages []*message // by id
 	quietAt  time.Duration
+	// troubled says that a disk error may have made the broker give up on clients that do not know it yet.
+	troubled bool
 }
 
 // account is a queue in the ledger.
@@ -35,17 +37,22 @@ type account struct {
 	orderedFrom     int // the first id that cannot have been put back
 	// A broken connection takes with it the auto-ack deliveries that it had not written.
 	accountableFrom int // the first id that cannot have gone that way
+	countedFrom     int // the first id whose deliveries have all been seen
 }
 
 type message struct {
-	id, size  int
-	publisher int // its channel
-	priority  uint8
-	ttl       time.Duration
-	entries   []*entry
+	id, size   int
+	publisher  int // its channel
+	priority   uint8
+	ttl        time.Duration
+	persistent bool
+	entries    []*entry
 
 	offered   bool // the broker has read it, and its commit if it needs one
 	offeredAt time.Duration
+	// doubtful says that a crash may have undone what was done with it, so that it may be done twice.
+	doubtful bool
+	vanished bool // with a restart, since it is transient
 }
 
 // entry is a message in one queue.
@@ -56,6 +63,9 @@ type entry struct {
 	owed      bool // the broker has said that it has it
 	held      bool // by a client that has not begun to give it up
 	seen      bool
+	sightings int  // of deliveries, even by a channel that was closing
+	gone      bool // so surely that not even a crash may bring it back
+	excused   bool // it was in a transient queue at a restart
 	end       ending
 	expiredBy time.Duration // 0 until it is known to have arrived
 }
@@ -89,6 +99,7 @@ func (m *message) body() []byte {
 // add numbers a message that is about to be sent to some queues.
 func (l *ledger) add(m *message, to []*account) {
 	m.id, l.messages = len(l.messages), append(l.messages, m)
+	m.doubtful = l.troubled
 	for _, a := range to {
 		m.enter(a)
 	}
@@ -135,19 +146,36 @@ func (l *ledger) identify(from *account, r reply) *entry {
 		l.Fatalf("%s gave a message that nobody sent", from.name)
 	}
 	m := l.messages[binary.BigEndian.Uint32(r.body)]
-	if !bytes.Equal(r.body, m.body()) || r.props.Octet(frame.Priority) != m.priority {
+	if !bytes.Equal(r.body, m.body()) || r.props.Octet(frame.Priority) != m.priority ||
+		(r.props.Octet(frame.DeliveryMode) == 2) != m.persistent {
 		l.Fatalf("%s gave message %d damaged", from.name, m.id)
 	}
 	e := m.entryIn(from)
-	if dead := m.entryIn(from.source); e == nil && dead != nil {
-		l.bury(dead, r.props.Headers())
-		e = m.enter(from)
+	if dead := m.entryIn(from.source); dead != nil && (e == nil || m.doubtful) {
+		if l.bury(dead, r.props.Headers()); e == nil {
+			e = m.enter(from)
+		}
 		e.owed = true
 	}
 	if e == nil || !m.offered {
 		l.Fatalf("%s gave message %d, which was not sent there", from.name, m.id)
 	}
+	if e.gone || m.vanished {
+		l.Fatalf("%v has come back (persistent: %t, end: %q)", e, m.persistent, e.end)
+	}
 	return e
+}
+
+// checkHistory compares what a delivery says about earlier ones with what clients have seen.
+func (l *ledger) checkHistory(e *entry, r reply, redelivered bool) {
+	a, earlier := e.account, e.sightings
+	if e.sightings++; e.doubtful || e.id < a.countedFrom || a.closingChannels > 0 {
+		return
+	}
+	count, _ := r.props.Headers().Get("x-delivery-count").Int()
+	if redelivered != (earlier > 0) || a.quorum && int(count) != earlier {
+		l.Fatalf("%v came after %d deliveries, with the flag %t and the count %d", e, earlier, redelivered, count)
+	}
 }
 
 // bury checks the reason that a dead letter gives.
@@ -159,7 +187,7 @@ func (l *ledger) bury(e *entry, headers frame.Table) {
 	reason, justified := string(death.Get("reason").Data), false
 	switch reason {
 	case "rejected":
-		justified, e.end = e.end == rejected, alive
+		justified, e.end = e.end == rejected || e.doubtful, alive
 	case "expired":
 		deadline := e.offeredAt + e.lifetime()
 		stamp := time.Duration(binary.BigEndian.Uint64(death.Get("time").Data)) * time.Second
@@ -169,7 +197,7 @@ func (l *ledger) bury(e *entry, headers frame.Table) {
 	case "delivery_limit":
 		justified = e.account.quorum || e.account.deliveryLimit > 0
 	}
-	if !justified || e.held {
+	if !justified || e.held && !e.doubtful {
 		l.Fatalf("%v (held: %t) was wrongly dead-lettered as %q at %v", e, e.held, reason, l.clock.now)
 	}
 	l.finish(e, deadLettered)
@@ -187,16 +215,18 @@ type reader map[stream]int
 
 // deliver records that a client now holds a message.
 func (l *ledger) deliver(e *entry, to reader, redelivered bool) {
+	// A dead letter that was made twice can be in two hands.
+	shared := e.doubtful && (e.account.source != nil || l.troubled)
 	switch {
-	case e.held || e.end != alive:
+	case e.held && !shared || e.end != alive && !e.doubtful:
 		l.Fatalf("%v was delivered again (held: %t, end: %q)", e, e.held, e.end)
-	case e.seen && !redelivered:
+	case e.seen && !redelivered && (!e.doubtful || e.account.source == nil):
 		l.Fatalf("%v came again without the redelivered flag", e)
 	case e.expiredBy != 0 && e.expiredBy <= l.quietAt:
 		l.Fatalf("%v was delivered after %v, but had expired by %v", e, l.quietAt, e.expiredBy)
 	}
-	e.held, e.seen = true, true
-	if a := e.account; !redelivered && a.closingChannels == 0 && e.id >= a.orderedFrom {
+	e.held, e.seen, e.end = true, true, alive
+	if a := e.account; !redelivered && !l.troubled && a.closingChannels == 0 && e.id >= a.orderedFrom {
 		l.checkOrder(e, to)
 	}
 }
@@ -217,16 +247,21 @@ func (l *ledger) checkOrder(e *entry, to reader) {
 }
 
 func (l *ledger) finish(e *entry, end ending) {
-	if e.end != alive {
+	if e.end != alive && !e.doubtful {
 		l.Fatalf("%v was both %s and %s", e, e.end, end)
 	}
-	e.end, e.held = end, false
+	if e.held = false; e.end == alive || end != rejected {
+		e.end = end
+	}
 }
 
 // left records that a closing channel, which read from a queue, has gone.
-func (l *ledger) left(a *account, lostDeliveries bool) {
+func (l *ledger) left(a *account, broken, autoAck bool) {
 	a.closingChannels--
-	if a.orderedFrom = len(l.messages); lostDeliveries {
+	if a.orderedFrom = len(l.messages); broken {
+		a.countedFrom = len(l.messages)
+	}
+	if broken && autoAck {
 		a.accountableFrom = len(l.messages)
 	}
 }
@@ -243,13 +278,46 @@ func (l *ledger) quiet() {
 	}
 }
 
+// forgetForGood records that the broker has promised not to bring back a message that was acknowledged.
+func (e *entry) forgetForGood() {
+	e.gone = e.gone || e.account.source == nil || !e.doubtful // or else there may be another copy
+}
+
+// trouble records a disk error that clients may feel. It lasts until the next restart.
+func (l *ledger) trouble() {
+	l.troubled = true
+	for _, m := range l.messages {
+		m.doubtful = true
+	}
+}
+
+// restart records that the broker and all its clients have gone.
+func (l *ledger) restart(clean bool) {
+	for _, m := range l.messages {
+		m.vanished, m.doubtful = !m.persistent, m.doubtful || !clean
+		for _, e := range m.entries {
+			if e.account.transient {
+				e.gone, e.excused = true, true
+			} else if e.end == acknowledged && !e.doubtful {
+				e.forgetForGood()
+			}
+			// A dead letter can be delivered before it is synced, so it may be back in its source instead.
+			if dead := m.entryIn(e.account.source); dead != nil && !clean && e.end == alive {
+				e.owed, dead.end = false, rejected
+			}
+		}
+	}
+	l.troubled = false
+}
+
 // audit checks, once all queues have been drained, that nothing is missing from one.
 func (l *ledger) audit(a *account) {
 	for _, e := range a.entries {
-		if a.graveyard != nil && e.id < a.graveyard.accountableFrom {
+		if e.excused || e.vanished || a.graveyard != nil && e.id < a.graveyard.accountableFrom {
 			continue
 		}
-		if e.end == rejected || e.end == alive && e.owed && e.id >= a.accountableFrom {
+		accountable := e.id >= a.accountableFrom
+		if e.end == rejected && (accountable || !e.doubtful) || e.end == alive && e.owed && accountable {
 			l.Fatalf("%v is lost (end: %q)", e, e.end)
 		}
 	}

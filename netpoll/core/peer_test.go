@@ -27,7 +27,7 @@ type effect struct {
 }
 
 func (s *simulation) newPeer() *peer {
-	p := &peer{simulation: s, socket: s.accept(s.IntN(coreCount))}
+	p := &peer{simulation: s, socket: s.accept(s.IntN(s.cores))}
 	p.decoder.frameMax, p.socket.onRead = pick(s.dice, frame.MinSize, 32<<10, maxFrame), p.applyEffects
 	p.write(outgoing{frame: greeting(p.decoder.frameMax, 0)})
 	for id := range 1 + s.IntN(3) {
@@ -75,15 +75,20 @@ func (p *peer) transmit(n int) {
 // receive acts on what the broker has written.
 func (p *peer) receive() {
 	for _, r := range p.decoder.decode(p, &p.socket.out) {
-		switch r.method.(type) {
+		switch m := r.method.(type) {
 		case *frame.ConnectionStart, *frame.ConnectionTune, *frame.ConnectionOpenOk:
 		case *frame.ConnectionCloseOk:
 			p.socket.hangUp()
-		case *frame.ConnectionClose, *frame.ChannelClose:
-			p.Fatalf("the broker sent %+v", r.method)
+		case *frame.ConnectionClose:
+			p.dismissed(m)
+		case *frame.ChannelClose:
+			p.Fatalf("the broker sent %+v", m)
 		default:
 			p.actors[r.channel-1].receive(r)
 		}
+	}
+	if p.socket.shutDown {
+		p.socket.hangUp()
 	}
 	if p.socket.closed {
 		if !p.leaving {
@@ -93,6 +98,21 @@ func (p *peer) receive() {
 			a.leave(p.socket.wasReset())
 		}
 	}
+}
+
+// dismissed answers the broker's close, for which only a stop or a bad disk is an excuse.
+func (p *peer) dismissed(m *frame.ConnectionClose) {
+	if m.Code != frame.ConnectionForced && (m.Code != frame.InternalError || !p.ledger.troubled) {
+		p.Fatalf("the broker sent %+v", m)
+	}
+	p.fallSilent()
+	p.socket.hangUp()
+}
+
+// fallSilent is for a connection on which the broker will heed nothing more.
+func (p *peer) fallSilent() {
+	p.startLeaving()
+	p.dropped, p.effects = true, nil
 }
 
 func (p *peer) startLeaving() {

@@ -18,6 +18,8 @@ func pick[T any](d dice, from ...T) T { return from[d.IntN(len(from))] }
 type queueRules struct {
 	name                                  string
 	quorum, singleActive, atLeastOnce     bool
+	transient, lazy                       bool
+	autoAcks                              bool // whether any consumer may do without acks, which excuses losses
 	ttl                                   time.Duration
 	maxLength, maxPriority, deliveryLimit int // 0 for none
 	overflow                              string
@@ -25,13 +27,14 @@ type queueRules struct {
 
 func randomRules(d dice, name string) queueRules {
 	r := queueRules{
-		name: name, quorum: d.oneIn(3), singleActive: d.oneIn(4),
+		name: name, quorum: d.oneIn(3), singleActive: d.oneIn(4), lazy: d.oneIn(3), autoAcks: d.oneIn(2),
 		ttl:       pick(d, forever, forever, forever, 0, time.Second, 5*time.Second),
 		maxLength: pick(d, 0, 0, 0, 3, 70), deliveryLimit: pick(d, 0, 0, 2),
 	}
 	overflows := []string{"drop-head", "reject-publish"}
 	if !r.quorum {
 		r.maxPriority, overflows = pick(d, 0, 0, 5, 255), append(overflows, "reject-publish-dlx")
+		r.transient = d.oneIn(5)
 	}
 	if r.maxLength > 0 {
 		r.overflow = pick(d, overflows...)
@@ -50,6 +53,7 @@ func (a *account) declaration() *frame.QueueDeclare {
 		}
 	}
 	add(a.quorum, "x-queue-type", "quorum")
+	add(a.lazy && !a.quorum, "x-queue-mode", "lazy")
 	add(a.singleActive, "x-single-active-consumer", true)
 	add(a.atLeastOnce, "x-dead-letter-strategy", "at-least-once")
 	add(a.ttl != forever, "x-message-ttl", int(a.ttl.Milliseconds()))
@@ -57,7 +61,7 @@ func (a *account) declaration() *frame.QueueDeclare {
 	add(a.maxLength > 0, "x-overflow", a.overflow)
 	add(a.maxPriority > 0, "x-max-priority", a.maxPriority)
 	add(a.deliveryLimit > 0, "x-delivery-limit", a.deliveryLimit)
-	m := &frame.QueueDeclare{Queue: a.name, Durable: true}
+	m := &frame.QueueDeclare{Queue: a.name, Durable: !a.transient}
 	if a.graveyard != nil {
 		m.Arguments = deadLetterTo(a.graveyard.name, arguments...)
 	}

@@ -52,6 +52,7 @@ func deadLetterTo(queue string, pairs ...any) frame.Table {
 type publication struct {
 	exchange, key string
 	headers       frame.Table
+	persistent    bool
 	priority      uint8
 	expiration    string
 	body          []byte
@@ -61,6 +62,9 @@ func (p publication) frames(channel uint16, frameMax int) []byte {
 	props := frame.Properties(frame.NoProperties)
 	if p.headers != nil {
 		props = props.AppendWith(nil, frame.Headers, p.headers)
+	}
+	if p.persistent {
+		props = props.AppendWith(nil, frame.DeliveryMode, []byte{2})
 	}
 	if p.priority != 0 {
 		props = props.AppendWith(nil, frame.Priority, []byte{p.priority})

@@ -59,6 +59,12 @@ func (g *getter) take(at *shard.Shard, q *queue.Queue) *frame.Error {
 
 func (ch *channel) answerGet() {
 	s, g, from := ch.session, ch.get, ch.question.queue
+	if s.disowned { // earlier methods have had no answer, so this one would be out of turn
+		if g.found {
+			s.sender.Settle(from.Shard, g.got.Run, nil, queue.PutBack)
+		}
+		return
+	}
 	if !g.found {
 		s.out.buf = frame.AppendGetEmpty(s.out.reserve(frame.MaxContentMethodSize), ch.id)
 		return

@@ -125,9 +125,20 @@ func (p *page) waiting() bool {
 	})
 }
 
-// evict gives up the page's memory, unless a session may be reading it.
+// awaitsRival reports whether the page has the head of one level of a quorum queue while that
+// of the other is being read. Choosing between them takes both, so they must not evict each other.
+func (p *page) awaitsRival() bool {
+	q := p.queue
+	if !q.quorum || q.occupied[0] != 0b11 {
+		return false
+	}
+	own, rival := p.level.head(), q.levels[1-p.level.priority].head()
+	return own.page == p && rival.page != nil && rival.page.loading
+}
+
+// evict gives up the page's memory, unless a session may be reading it or its queue is about to.
 func (p *page) evict() (evicted bool) {
-	if slices.ContainsFunc(p.slots, func(s slot) bool { return s.chunk != nil && s.chunk.lent&s.chunk.live != 0 }) {
+	if p.awaitsRival() || slices.ContainsFunc(p.slots, func(s slot) bool { return s.chunk != nil && s.chunk.lent&s.chunk.live != 0 }) {
 		return false
 	}
 	if p.queue.host.uncache(p); p.waiting() {

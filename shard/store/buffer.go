@@ -23,6 +23,8 @@ type Buffer struct {
 	isOpen   bool
 	bodyAt   map[*message.Body]int64
 	cutBytes int64
+	// pageBytes is the size of the page records.
+	pageBytes int64
 
 	// The last record, if it is one of messages and so can take more.
 	messagesAt int

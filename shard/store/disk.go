@@ -83,9 +83,12 @@ func (d *Disk) Flush() {
 	f := d.next
 	d.current, d.next = f, d.current
 	d.started++
-	d.size += batchHeaderSize + f.records.Size()
+	// A checkpoint must not fill the file by itself, or each would call for the next.
+	if news := f.records.Size() - f.records.pageBytes; news > 0 {
+		d.size += batchHeaderSize + news
+	}
 	// When space is short, small files give it back sooner.
-	f.roll = d.size >= d.store.logFileSize || d.store.Low() && d.size >= d.store.logFileSize/16
+	f.roll = d.size >= d.store.logFileSize || d.store.Low() && d.size > d.store.logFileSize/16
 	f.oldest = d.oldest
 	d.jobs++
 	d.run(d.write, d.written)

@@ -97,6 +97,7 @@ func (b *Buffer) Returned(id ChunkID, index int, returns uint32) {
 
 // Page records all there is to know about a page's chunks, in place of every earlier record about them.
 func (b *Buffer) Page(p *Page) {
+	before := b.Size()
 	data := appendUint64s(appendID(b.begin(kindPage), p.First), p.Last, p.segment.file.number,
 		uint64(p.offset), uint64(p.size), uint64(p.Length), uint64(p.Bytes), uint64(p.Earliest), uint64(len(p.Marks)))
 	data = binary.LittleEndian.AppendUint32(data, p.checksum)
@@ -108,6 +109,7 @@ func (b *Buffer) Page(p *Page) {
 		}
 	}
 	b.data = data
+	b.pageBytes += b.Size() - before
 }
 
 // PageDropped records that all of a page's messages have gone.

@@ -10,8 +10,9 @@ import (
 // Holding returns a directory with the given files, all synced.
 func Holding(files map[string][]byte) *FS {
 	f := New()
-	for name, data := range files {
-		f.names[name] = &inode{cached: bytes.Clone(data), stored: bytes.Clone(data)}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		file := f.newInode()
+		f.names[name], file.cached, file.stored = file, bytes.Clone(files[name]), bytes.Clone(files[name])
 	}
 	f.synced = maps.Clone(f.names)
 	return f
@@ -90,8 +91,8 @@ func (f *FS) PowerCut(r *rand.Rand) {
 		}
 	}
 	f.names, f.changes = maps.Clone(f.synced), nil
-	for _, name := range slices.Sorted(maps.Keys(f.names)) {
-		file := f.names[name]
+	// Not by name: those of logs are random, and a seed must repeat its run.
+	for _, file := range slices.SortedFunc(maps.Values(f.names), func(a, b *inode) int { return a.number - b.number }) {
 		if file.writeBack(randomShare(r)); r.IntN(2) == 0 { // the size may get there without the data
 			file.stored = overwrite(file.stored, nil, len(file.cached))
 		}

@@ -11,10 +11,16 @@ const sectorSize = 512
 
 // inode is a file's contents.
 type inode struct {
+	number         int
 	cached, stored []byte
 	// dirty has each sector as it was after each write, since the disk may have taken it at any time.
 	dirty    []sector
 	versions []byte
+}
+
+func (f *FS) newInode() *inode {
+	f.inodes++
+	return &inode{number: f.inodes}
 }
 
 // sector is one version of one. Its bytes are in its inode's versions.

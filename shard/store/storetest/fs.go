@@ -38,6 +38,7 @@ type FS struct {
 	synced  map[string]*inode
 	changes []change // lead from synced to names
 	size    int64
+	inodes  int
 
 	process *process
 }
@@ -117,7 +118,7 @@ func (f *FS) Create(name string) (store.File, error) {
 		return nil, err
 	}
 	if f.names[name] == nil {
-		f.change(change{to: name, file: new(inode)})
+		f.change(change{to: name, file: f.newInode()})
 	}
 	return f.newHandle(name), nil
 }
