@@ -76,8 +76,9 @@ func Append(b []byte, f Frame) []byte {
 
 // AppendPrefix starts a frame. The caller appends size bytes of payload, then End.
 func AppendPrefix(b []byte, kind Type, channel uint16, size int) []byte {
-	return append(b, byte(kind), byte(channel>>8), byte(channel),
-		byte(size>>24), byte(size>>16), byte(size>>8), byte(size))
+	// One store instead of seven; the byte too many is the payload's or End's place.
+	word := uint64(kind)<<56 | uint64(channel)<<40 | uint64(uint32(size))<<8
+	return binary.BigEndian.AppendUint64(b, word)[:len(b)+PrefixSize]
 }
 
 // AppendShortString appends s, of at most 255 bytes, behind its length.

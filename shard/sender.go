@@ -52,16 +52,19 @@ func (s *Shard) NewSender(landed func([]queue.Refusal, error)) *Sender {
 }
 
 // Publish puts a message in some queues. Its record must stay as it is until the flight lands.
-func (s *Sender) Publish(queues []*topology.Queue, a queue.Arrival) {
+func (s *Sender) Publish(queues []*topology.Queue, m message.Message, token uint64) {
 	if !slices.Equal(queues, s.route) {
 		s.startRoute(queues)
 	}
-	if s.openBytes += (len(a.Record) + arrivalCost) * len(queues); a.Large != nil {
-		s.openBytes += a.Record.BodySize()
+	if s.openBytes += (len(m.Record) + arrivalCost) * len(queues); m.Large != nil {
+		s.openBytes += m.Record.BodySize()
 	}
 	for _, b := range s.routed {
-		a.Large.Retain()
-		b.arrivals = append(b.arrivals, a)
+		m.Large.Retain()
+		// Field by field: copying a struct that has just been built stalls the processor.
+		b.arrivals = append(b.arrivals, queue.Arrival{})
+		a := &b.arrivals[len(b.arrivals)-1]
+		a.Record, a.Large, a.Token = m.Record, m.Large, token
 	}
 }
 
@@ -71,7 +74,7 @@ func (s *Sender) PublishParts(queues []*topology.Queue, parts *message.Parts, bo
 	b := s.batchFor(queues[0].Shard)
 	start := len(b.copies)
 	b.copies = parts.Append(b.copies, body, large)
-	s.Publish(queues, queue.Arrival{Message: message.Message{Record: b.copies[start:], Large: large}, Token: token})
+	s.Publish(queues, message.Message{Record: b.copies[start:], Large: large}, token)
 }
 
 func (s *Sender) startRoute(queues []*topology.Queue) {

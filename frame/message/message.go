@@ -131,8 +131,7 @@ func (r Record) Envelope() []byte {
 // Parts returns views of the record's pieces.
 func (r Record) Parts() Parts {
 	return Parts{
-		Traits{r.Flags(), r.Priority()},
-		r.Route(), r.Properties(), r.Envelope()[r.propertiesEnd():], r.BodySize(),
+		r.Traits(), r.Route(), r.Properties(), r.Envelope()[r.propertiesEnd():], r.BodySize(),
 	}
 }
 
@@ -144,6 +143,9 @@ func (r Record) BodySize() int { return int(binary.LittleEndian.Uint32(r)) }
 
 // Flags returns the flags.
 func (r Record) Flags() Flags { return Flags(r[10]) }
+
+// Traits returns the flags and the priority.
+func (r Record) Traits() Traits { return Traits{r.Flags(), r.Priority()} }
 
 // Priority returns the priority property, or 0.
 func (r Record) Priority() uint8 { return r[11] }

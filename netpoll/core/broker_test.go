@@ -133,7 +133,9 @@ func (b *broker) finishJobs() bool {
 func (b *broker) accept(core int) *socket {
 	t := b.threads[core]
 	s := &socket{thread: t, room: unlimited, readable: true, writable: true}
-	t.Post(func() { s.ready = t.Sessions.Open(s, session.Transport{Peer: netip.MustParseAddrPort("127.0.0.1:1")}).Ready })
+	t.Post(func() {
+		s.ready = t.Sessions.Open(s, session.Transport{Peer: netip.MustParseAddrPort("127.0.0.1:1")}).Ready
+	})
 	t.step()
 	return s
 }

@@ -75,15 +75,16 @@ func (c *consumer) take(d *shard.Delivery) {
 }
 
 func (c *consumer) write(h queue.Handout) {
-	ch := c.channel
-	for i := range h.Mask.All() {
+	ch, out := c.channel, &c.channel.session.out
+	for rest := h.Mask; rest != 0; rest &= rest - 1 {
+		i := rest.First()
 		m, redelivered := h.Chunk.Message(i), h.Redelivered&(1<<i) != 0
 		props := m.Record.Properties()
 		if redelivered {
 			props = ch.session.host.withDeliveryCount(props, c.queue, h.Chunk.Returns(i))
 		}
 		ch.lastTag++
-		b := ch.session.out.reserve(inlineSize(len(m.Record) + deliveryCountSize))
+		b := out.reserve(inlineSize(len(m.Record) + deliveryCountSize))
 		ch.writeContent(frame.AppendDeliver(b, ch.id, c.tag, ch.lastTag, redelivered, m.Record.Route()), props, m.Inline(), m.Large)
 	}
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/warrenmq/warren/frame"
 	"github.com/warrenmq/warren/frame/message"
-	"github.com/warrenmq/warren/shard/queue"
 	"github.com/warrenmq/warren/topology"
 )
 
@@ -65,12 +64,18 @@ func (ch *channel) publish(p *publication) *frame.Error {
 	queues := routing.Queues
 	if p.large == nil && p.BodySize > minSharedBody && p.BodySize*max(1, len(queues)) > maxInlineBody {
 		p.large = s.host.shard.Bodies.Append(nil, p.body, p.BodySize)
-		defer p.large.Release()
+		err := ch.accept(p, queues)
+		p.large.Release()
+		return err
 	}
+	return ch.accept(p, queues)
+}
+
+func (ch *channel) accept(p *publication, queues []*topology.Queue) *frame.Error {
 	if ch.tx != nil {
 		return ch.postpone(p, queues)
 	}
-	if ch.forward(p, queues, ch.nextToken()); s.sender.Overfull() {
+	if ch.forward(p, queues, ch.nextToken()); ch.session.sender.Overfull() {
 		ch.await(func() {})
 	}
 	return nil
@@ -120,7 +125,7 @@ func (ch *channel) forward(p *publication, queues []*topology.Queue, token uint6
 			ch.writeReturn(p)
 		}
 	case p.frames != nil && p.large == nil:
-		sender.Publish(queues, queue.Arrival{Message: message.Message{Record: p.Wrap(p.frames)}, Token: token})
+		sender.Publish(queues, message.Message{Record: p.Wrap(p.frames)}, token)
 	default:
 		sender.PublishParts(queues, &p.Parts, p.body, p.large, token)
 	}

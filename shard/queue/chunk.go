@@ -104,17 +104,20 @@ func (c *Chunk) note(i int) *store.Note {
 	return &c.notes[i]
 }
 
-// writeTo records the i'th message in a log or a page.
-func (c *Chunk) writeTo(b *store.Buffer, id store.ChunkID, i int) {
-	m := c.Message(i)
-	e := store.Entry{Index: i, Record: m.Record}
-	if m.Large != nil {
-		e.Body = m.Large.Bytes()
+// writeTo records messages in a log or a page.
+func (c *Chunk) writeTo(b *store.Buffer, mask Mask) {
+	id := c.id()
+	var e store.Entry
+	for i := range mask.All() {
+		m := c.Message(i)
+		if e.Index, e.Record, e.Body = i, m.Record, nil; m.Large != nil {
+			e.Body = m.Large.Bytes()
+		}
+		if c.notes != nil {
+			e.Note = c.notes[i]
+		}
+		b.Message(id, &e, m.Large)
 	}
-	if c.notes != nil {
-		e.Note = c.notes[i]
-	}
-	b.Message(id, &e, m.Large)
 }
 
 // deadline returns that of the first message of m.

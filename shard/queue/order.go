@@ -50,15 +50,16 @@ func (o *order) addLevel(priority uint8) {
 	o.levels[priority] = newLevel(priority)
 }
 
-// push makes the newest message of a level's tail ready.
-func (o *order) push(c *Chunk, i int) {
+// push makes the newest messages of a level's tail ready.
+func (o *order) push(r Run) {
+	c := r.Chunk
 	if c.ready == 0 {
 		c.level.addFresh(c, nil)
 		o.occupy(c.level)
 	}
-	c.ready |= 1 << i
-	o.length++
-	o.bytes += int64(c.bodySizes[i])
+	c.ready |= r.Mask
+	o.length += int64(r.Mask.Len())
+	o.bytes += c.bodyBytes(r.Mask)
 }
 
 // vacate follows the removal of ready messages from a level.

@@ -23,67 +23,97 @@ type Refusal struct {
 
 // Publish copies messages into the queue, and appends those that it refuses to refusals.
 func (q *Queue) Publish(arrivals []Arrival, refusals []Refusal) []Refusal {
-	for i := range arrivals {
-		m, ttl := &arrivals[i].Message, q.settings.MessageTTL
-		if m.Record.Flags()&message.Expires != 0 {
-			ttl = min(ttl, m.Record.TTL())
-		}
-		// A waiting consumer gets messages as they come, not sorted by priority.
-		if !q.stepwise && ttl != 0 && (m.Record.Priority() == 0 || q.first == nil) {
-			q.push(q.store(m, ttl, len(arrivals)-i))
-			q.stale = true
-		} else if !q.admit(m, ttl) && arrivals[i].Token != 0 {
-			refusals = append(refusals, Refusal{arrivals[i].Token, q.Definition})
-		}
-	}
 	q.count(Published, len(arrivals))
+	for len(arrivals) > 0 {
+		// A waiting consumer gets messages as they come, not sorted by priority.
+		if first := arrivals[0].Record; !q.stepwise && q.ttl(first) != 0 && (first.Priority() == 0 || q.first == nil) {
+			run := q.store(arrivals)
+			q.push(run)
+			q.stale, arrivals = true, arrivals[run.Mask.Len():]
+			continue
+		}
+		if !q.admit(arrivals[:1]) && arrivals[0].Token != 0 {
+			refusals = append(refusals, Refusal{arrivals[0].Token, q.Definition})
+		}
+		arrivals = arrivals[1:]
+	}
 	q.changed()
 	return refusals
 }
 
+func (q *Queue) ttl(r message.Record) time.Duration {
+	if r.Flags()&message.Expires == 0 {
+		return q.settings.MessageTTL
+	}
+	return min(q.settings.MessageTTL, r.TTL())
+}
+
 // admit takes one message through every rule, and reports whether the queue accepted it.
-func (q *Queue) admit(m *message.Message, ttl time.Duration) bool {
+func (q *Queue) admit(one []Arrival) bool {
 	q.refresh()
-	if q.refuses(m.Record.BodySize()) {
+	if q.refuses(one[0].Record.BodySize()) {
 		if q.settings.Overflow == topology.RejectPublishDLX {
-			c, i := q.store(m, topology.Unlimited, 1)
-			q.kill(Run{c, 1 << i}, dlx.MaxLen)
+			q.kill(q.store(one), dlx.MaxLen)
 		}
 		return false
 	}
-	q.push(q.store(m, ttl, 1))
+	q.push(q.store(one))
 	// A consumer that is waiting gets the message before any limit or deadline applies.
 	q.stale = q.length > 1 || !q.serve(q.head(), -1)
 	return true
 }
 
-// store copies a message to the tail of its level, and to the log if it is to survive a restart.
-// About expected messages are arriving in all.
-func (q *Queue) store(m *message.Message, ttl time.Duration, expected int) (*Chunk, int) {
-	h, l := q.host, q.levelFor(m.Record.Priority())
-	if l.tail == nil || !l.tail.fits(len(m.Record)) {
-		q.addTail(l, len(m.Record), expected)
+// store copies the first message to the tail of its level, and with it those that follow, as
+// long as they fit and need no other treatment: the same priority, flags and time to live.
+func (q *Queue) store(arrivals []Arrival) Run {
+	first := arrivals[0].Record
+	l := q.levelFor(first.Priority())
+	if l.tail == nil || !l.tail.fits(len(first)) {
+		q.addTail(l, len(first), len(arrivals))
 	}
-	c, i := l.tail, l.tail.count
-	c.put(i, m)
-	c.count++
-	c.live |= 1 << i
-	if ttl != topology.Unlimited {
-		c.timed |= 1 << i
-		c.note(i).Deadline = h.Now + ttl
-	}
-	if q.quorum {
-		q.lastArrival = max(q.lastArrival+1, h.Now)
-		c.note(i).Arrival = q.lastArrival
-	}
-	if m.Record.Flags()&message.Persistent != 0 && q.Definition.Durable {
-		if c.logged |= 1 << i; c.generation == 0 {
-			h.holdChunk(c)
+	c, traits, ttl := l.tail, first.Traits(), q.ttl(first)
+	start := c.count
+	for i := range arrivals {
+		m := &arrivals[i].Message
+		if i > 0 && (!c.fits(len(m.Record)) || m.Record.Traits() != traits || traits.Flags&message.Expires != 0 && q.ttl(m.Record) != ttl) {
+			break
 		}
-		c.writeTo(h.Disk.Records(), c.id(), i)
-		h.NeedsSync = true
+		c.put(c.count, m)
+		c.count++
 	}
-	return c, i
+	run := Run{c, (1<<(c.count-start) - 1) << start}
+	if c.live |= run.Mask; ttl != topology.Unlimited || q.quorum {
+		q.stamp(run, ttl)
+	}
+	if traits.Flags&message.Persistent != 0 && q.Definition.Durable {
+		q.log(run)
+	}
+	return run
+}
+
+// stamp notes when new messages came and when they expire.
+func (q *Queue) stamp(r Run, ttl time.Duration) {
+	var deadline time.Duration
+	if ttl != topology.Unlimited {
+		r.Chunk.timed, deadline = r.Chunk.timed|r.Mask, q.host.Now+ttl
+	}
+	for i := range r.Mask.All() {
+		note := r.Chunk.note(i)
+		if note.Deadline = deadline; q.quorum {
+			q.lastArrival = max(q.lastArrival+1, q.host.Now)
+			note.Arrival = q.lastArrival
+		}
+	}
+}
+
+// log records new messages that are to survive a restart.
+func (q *Queue) log(r Run) {
+	c, h := r.Chunk, q.host
+	if c.logged |= r.Mask; c.generation == 0 {
+		h.holdChunk(c)
+	}
+	c.writeTo(h.Disk.Records(), r.Mask)
+	h.NeedsSync = true
 }
 
 // addTail starts a chunk for a record of the given size and, perhaps, some more like it.

@@ -142,10 +142,7 @@ func (q *Queue) writePage(l *level, through uint64) {
 		if l.unpaged.remove(c); l.tail == c {
 			l.seal()
 		}
-		id := c.id()
-		for i := range c.live.All() {
-			c.writeTo(&h.segment.Buffer, id, i)
-		}
+		c.writeTo(&h.segment.Buffer, c.live)
 		memory := c.memory
 		c.charge(-memory)
 		c.page = p
