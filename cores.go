@@ -118,10 +118,13 @@ func (c *cores) run(i int) {
 }
 
 // adopt hands a new connection to the next core in turn.
-func (c *cores) adopt(fd int, transport session.Transport) {
+func (c *cores) adopt(conn netpoll.Conn) { c.adoptAs(conn, nil) }
+
+func (c *cores) adoptAs(conn netpoll.Conn, user *topology.User) {
+	transport := session.Transport{Peer: conn.Peer, Local: conn.Local, TLS: conn.TLS, User: user}
 	i := int(c.turn.Add(1)-1) % len(c.cores)
 	c.cores[i].Post(func() {
-		socket, err := c.pollers[i].Attach(fd)
+		socket, err := c.pollers[i].Attach(conn)
 		if err != nil {
 			c.log.Error("cannot serve a connection", "peer", transport.Peer, "error", err)
 			return
@@ -132,11 +135,11 @@ func (c *cores) adopt(fd int, transport session.Transport) {
 
 // dial opens a connection from inside the broker, which acts as the user.
 func (c *cores) dial(user *topology.User) (net.Conn, error) {
-	conn, fd, err := netpoll.Pair()
+	near, far, err := netpoll.Pair()
 	if err == nil {
-		c.adopt(fd, session.Transport{User: user})
+		c.adoptAs(far, user)
 	}
-	return conn, err
+	return near, err
 }
 
 // stop ends the connections, and then the cores. No more may be adopted.

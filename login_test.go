@@ -9,17 +9,17 @@ import (
 	amqp "github.com/rabbitmq/amqp091-go"
 
 	"github.com/warrenmq/warren/netpoll"
-	"github.com/warrenmq/warren/netpoll/session"
 )
 
 // connectAs connects over a socket pair, and tells the broker that it came from peer.
 func connectAs(t *testing.T, b *Broker, peer string) net.Conn {
 	t.Helper()
-	conn, fd, err := netpoll.Pair()
+	conn, far, err := netpoll.Pair()
 	if err != nil {
 		t.Fatal(err)
 	}
-	b.cores.adopt(fd, session.Transport{Peer: netip.MustParseAddrPort(peer)})
+	far.Peer = netip.MustParseAddrPort(peer)
+	b.cores.adopt(far)
 	return conn
 }
 

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"math"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -22,16 +23,21 @@ const (
 	MaxShards = 256
 	// MinMemory is the least memory budget.
 	MinMemory = 1 << 20
+	// MaxFrameMax is the most that Options.FrameMax can be.
+	MaxFrameMax = 16 << 20
 
 	defaultMemory = 256 << 20
 )
 
 // Options configure a broker. The zero value is one on a free loopback port that logs nothing.
 type Options struct {
-	// AMQP is the address to listen on. Port 0 picks a free port. The default is "127.0.0.1:0".
+	// AMQP is the address to listen on. Port 0 picks a free port. The default is "127.0.0.1:0",
+	// unless there are Listeners.
 	AMQP string
 	// HTTP is the address of the HTTP port. If it is empty, there is none.
 	HTTP string
+	// Listeners are further ports, with or without TLS.
+	Listeners []Listener
 	// DataDir is the directory for definitions and messages, made if need be. If it is empty, the
 	// broker uses a temporary one, which is never synced and which Close removes.
 	DataDir string
@@ -49,10 +55,16 @@ type Options struct {
 	// Logger receives the broker's log.
 	Logger *slog.Logger
 	// DefaultUser, DefaultPassword and DefaultVhost are made at the first start in a data
-	// directory, with all permissions. They default to guest, guest and "/".
+	// directory. They default to guest, guest and "/".
 	DefaultUser, DefaultPassword, DefaultVhost string
+	// DefaultTags are that user's tags. If nil, the user is an administrator.
+	DefaultTags []string
+	// DefaultPermissions are that user's in that vhost. If nil, they allow everything.
+	DefaultPermissions *Permissions
 	// RemoteGuest lets the user guest log in from elsewhere than loopback.
 	RemoteGuest bool
+	// LoopbackUsers are further users who may log in only from loopback.
+	LoopbackUsers []string
 	// ChannelMax, FrameMax and Heartbeat are what the handshake offers. They default to
 	// 2047, 128 KiB and a minute. A negative Heartbeat offers none.
 	ChannelMax, FrameMax int
@@ -61,16 +73,21 @@ type Options struct {
 	MaxMessageSize int
 	// HandshakeTimeout is how long a connection has to log in and open a vhost. The default is 10 s.
 	HandshakeTimeout time.Duration
+	// TLSHandshakeTimeout is how long it has for TLS before that. The default is 5 s.
+	TLSHandshakeTimeout time.Duration
 	// AckTimeout is how long a delivery may stay unacknowledged before its channel is closed.
 	// The default is 30 minutes; a queue's x-consumer-timeout replaces it.
 	AckTimeout time.Duration
 }
 
+// Permissions are patterns for the names of the queues and exchanges that a user may use. An empty one allows none.
+type Permissions struct{ Configure, Write, Read string }
+
 func (o Options) withDefaults() (Options, error) {
 	if o.Shards < 0 || o.Shards > MaxShards {
 		return o, fmt.Errorf("cannot run %d shards: the range is 1 to %d", o.Shards, MaxShards)
 	}
-	if o.HandshakeTimeout < 0 || o.AckTimeout < 0 {
+	if o.HandshakeTimeout < 0 || o.TLSHandshakeTimeout < 0 || o.AckTimeout < 0 {
 		return o, errors.New("a timeout cannot be negative")
 	}
 	if o.Memory < 0 || o.Memory > 0 && o.Memory < MinMemory {
@@ -91,12 +108,22 @@ func (o Options) withDefaults() (Options, error) {
 		return o, err
 	}
 	const century = 100 * 365 * 24 * time.Hour // as good as none, and safe to add to the time
-	o.AMQP = cmp.Or(o.AMQP, "127.0.0.1:0")
 	o.Shards = cmp.Or(o.Shards, min(max(1, runtime.GOMAXPROCS(0)/2), MaxShards))
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	o.HandshakeTimeout = min(cmp.Or(o.HandshakeTimeout, 10*time.Second), century)
+	o.TLSHandshakeTimeout = min(cmp.Or(o.TLSHandshakeTimeout, 5*time.Second), century)
 	o.AckTimeout = min(cmp.Or(o.AckTimeout, 30*time.Minute), century)
 	return o, nil
+}
+
+func (o *Options) listeners() (all []Listener) {
+	if o.AMQP != "" || len(o.Listeners) == 0 {
+		all = append(all, Listener{Protocol: AMQP, Address: cmp.Or(o.AMQP, "127.0.0.1:0")})
+	}
+	if o.HTTP != "" {
+		all = append(all, Listener{Protocol: HTTP, Address: o.HTTP})
+	}
+	return append(all, o.Listeners...)
 }
 
 func (o *Options) limits() session.Limits {
@@ -108,7 +135,6 @@ func (o *Options) limits() session.Limits {
 }
 
 func (o *Options) checkLimits() error {
-	const maxFrameMax = 16 << 20
 	check := func(what string, n, least, most int) error {
 		if n < least || n > most {
 			return fmt.Errorf("%s cannot be %d: the range is %d to %d", what, n, least, most)
@@ -118,7 +144,7 @@ func (o *Options) checkLimits() error {
 	l := o.limits()
 	return cmp.Or(
 		check("the most channels", l.ChannelMax, 1, math.MaxUint16),
-		check("the largest frame", l.FrameMax, frame.MinSize, maxFrameMax),
+		check("the largest frame", l.FrameMax, frame.MinSize, MaxFrameMax),
 		check("the heartbeat in seconds", int(l.Heartbeat/time.Second), 0, math.MaxUint16),
 		check("the largest message", l.MaxMessageSize, 1, message.MaxBodySize),
 	)
@@ -127,5 +153,11 @@ func (o *Options) checkLimits() error {
 func (o *Options) defaults() topology.Defaults {
 	d := topology.Guest()
 	d.User, d.Password, d.Vhost = o.DefaultUser, o.DefaultPassword, o.DefaultVhost
+	if o.DefaultTags != nil {
+		d.Tags = slices.Clone(o.DefaultTags)
+	}
+	if p := o.DefaultPermissions; p != nil {
+		d.Configure, d.Write, d.Read = p.Configure, p.Write, p.Read
+	}
 	return d
 }

@@ -9,17 +9,19 @@
 package warren
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/warrenmq/warren/admin"
 	"github.com/warrenmq/warren/netpoll"
-	"github.com/warrenmq/warren/netpoll/session"
 	"github.com/warrenmq/warren/shard/store"
 	"github.com/warrenmq/warren/topology"
 )
@@ -29,14 +31,17 @@ const Version = "0.1.0"
 
 // Broker is a running broker.
 type Broker struct {
-	amqp, http *net.TCPListener
-	login      *url.Userinfo
-	vhost      string
-	server     *http.Server
-	dir        *store.Dir
-	cores      *cores
-	listening  sync.WaitGroup
-	close      func() error
+	log       *slog.Logger
+	ports     []*port
+	login     *url.Userinfo
+	vhost     string
+	server    *http.Server
+	bridge    *netpoll.Bridge
+	dir       *store.Dir
+	cores     *cores
+	listening sync.WaitGroup
+	reloading sync.Mutex
+	close     func() error
 }
 
 // Start starts a broker. It accepts connections by the time Start returns.
@@ -44,26 +49,28 @@ func Start(options Options) (_ *Broker, err error) {
 	if options, err = options.withDefaults(); err != nil {
 		return nil, err
 	}
-	b := &Broker{login: url.UserPassword(options.DefaultUser, options.DefaultPassword), vhost: options.DefaultVhost}
+	b := &Broker{
+		log: options.Logger, bridge: netpoll.NewBridge(tlsLinger),
+		login: url.UserPassword(options.DefaultUser, options.DefaultPassword), vhost: options.DefaultVhost,
+	}
 	b.close = sync.OnceValue(b.stop)
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, b.Close())
 		}
 	}()
-	if b.amqp, err = listen("AMQP", options.AMQP); err != nil {
-		return nil, err
-	}
-	if options.HTTP != "" {
-		if b.http, err = listen("HTTP", options.HTTP); err != nil {
-			return nil, err
+	for _, l := range options.listeners() {
+		p, err := openPort(l, &options)
+		if err != nil {
+			return nil, fmt.Errorf("cannot listen for %s: %w", strings.ToUpper(l.Scheme()), err)
 		}
+		b.ports = append(b.ports, p)
 	}
 	if b.dir, err = openDir(options.DataDir); err != nil {
 		return nil, err
 	}
 	definitions := topology.New()
-	definitions.RemoteGuest = options.RemoteGuest
+	definitions.RemoteGuest, definitions.LoopbackUsers = options.RemoteGuest, slices.Clone(options.LoopbackUsers)
 	if b.cores, err = startCores(&options, b.dir, definitions); err != nil {
 		return nil, err
 	}
@@ -73,24 +80,39 @@ func Start(options Options) (_ *Broker, err error) {
 	if err = b.cores.cores.Sync(); err != nil {
 		return nil, err
 	}
-	b.listening.Go(func() {
-		netpoll.Accept(b.amqp, options.Logger, func(fd int, peer, local netip.AddrPort) {
-			b.cores.adopt(fd, session.Transport{Peer: peer, Local: local})
-		})
-	})
-	if b.http != nil {
-		b.server = admin.NewServer(admin.Config{
-			Topology: definitions, Cores: b.cores.cores, Dial: b.cores.dial, Log: options.Logger, Version: Version,
-			Listeners: []admin.Listener{{Protocol: "amqp", Addr: b.amqp.Addr()}, {Protocol: "http", Addr: b.http.Addr()}},
-			Store:     b.cores.store, Memory: options.Memory,
-		})
-		b.listening.Go(func() {
-			if err := b.server.Serve(b.http); !errors.Is(err, http.ErrServerClosed) {
-				options.Logger.Error("the HTTP port has stopped", "error", err)
-			}
-		})
+	if slices.ContainsFunc(b.ports, func(p *port) bool { return p.Protocol == HTTP }) {
+		b.server = admin.NewServer(b.adminConfig(definitions, &options))
+	}
+	for _, p := range b.ports {
+		b.listening.Go(func() { b.serve(p) })
 	}
 	return b, nil
+}
+
+func (b *Broker) adminConfig(definitions *topology.Topology, options *Options) admin.Config {
+	config := admin.Config{
+		Topology: definitions, Cores: b.cores.cores, Dial: b.cores.dial, Log: b.log, Version: Version,
+		Store: b.cores.store, Memory: options.Memory,
+	}
+	for _, p := range b.ports {
+		protocol := strings.Replace(p.Scheme(), "amqps", "amqp/ssl", 1)
+		config.Listeners = append(config.Listeners, admin.Listener{Protocol: protocol, Addr: p.socket.Addr()})
+	}
+	return config
+}
+
+// serve returns once the port is closed.
+func (b *Broker) serve(p *port) {
+	switch {
+	case p.Protocol == HTTP:
+		if err := b.server.Serve(p.socket); !errors.Is(err, net.ErrClosed) {
+			b.log.Error("the HTTP port has stopped", "error", err)
+		}
+	case p.TLS != nil:
+		b.bridge.Accept(p.socket.(*netpoll.TLSListener), b.cores.adopt)
+	default:
+		netpoll.Accept(p.socket.(*net.TCPListener), b.log, b.cores.adopt)
+	}
 }
 
 func openDir(path string) (*store.Dir, error) {
@@ -100,39 +122,52 @@ func openDir(path string) (*store.Dir, error) {
 	return store.OpenDir(path)
 }
 
-func listen(protocol, address string) (*net.TCPListener, error) {
-	resolved, err := net.ResolveTCPAddr("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("cannot listen for %s: %w", protocol, err)
-	}
-	listener, err := net.ListenTCP("tcp", resolved)
-	if err != nil {
-		return nil, fmt.Errorf("cannot listen for %s: %w", protocol, err)
-	}
-	return listener, nil
-}
-
 // URL returns the address at which a client on this machine can connect, with the default
-// login and vhost of its Options.
-func (b *Broker) URL() string {
-	return b.localURL("amqp", b.amqp) + "/" + url.PathEscape(b.vhost)
-}
+// login and vhost of its Options. It is that of the first AMQP listener, and empty if there is none.
+func (b *Broker) URL() string { return first(b.URLs(AMQP)) }
 
-// HTTPURL is URL for the HTTP port. It is empty if there is none.
-func (b *Broker) HTTPURL() string {
-	if b.http == nil {
+// HTTPURL is URL for HTTP.
+func (b *Broker) HTTPURL() string { return first(b.URLs(HTTP)) }
+
+func first(urls []*url.URL) string {
+	if len(urls) == 0 {
 		return ""
 	}
-	return b.localURL("http", b.http)
+	return urls[0].String()
 }
 
-func (b *Broker) localURL(scheme string, listener *net.TCPListener) string {
-	addr := *listener.Addr().(*net.TCPAddr)
-	if addr.IP.IsUnspecified() {
-		addr.IP = net.IPv4(127, 0, 0, 1)
+// URLs is URL for every listener of a protocol, in the order of the Options.
+func (b *Broker) URLs(protocol Protocol) (urls []*url.URL) {
+	for _, p := range b.ports {
+		if p.Protocol == protocol {
+			u := &url.URL{Scheme: p.Scheme(), User: b.login, Host: p.localAddress()}
+			if protocol == AMQP {
+				u.Path, u.RawPath = "/"+b.vhost, "/"+url.PathEscape(b.vhost)
+			}
+			urls = append(urls, u)
+		}
 	}
-	u := url.URL{Scheme: scheme, User: b.login, Host: addr.String()}
-	return u.String()
+	return urls
+}
+
+// ReloadTLS reads every listener's certificate, key and CAs again, for the connections to come.
+// If it fails, all keep what they had.
+func (b *Broker) ReloadTLS() (err error) {
+	b.reloading.Lock()
+	defer b.reloading.Unlock()
+	fresh := make(map[*port]*tls.Config)
+	for _, p := range b.ports {
+		if p.TLS != nil {
+			if fresh[p], err = p.TLS.load(); err != nil {
+				return err
+			}
+		}
+	}
+	for p, credentials := range fresh {
+		p.credentials.Store(credentials)
+	}
+	b.log.Info("reloaded the TLS files", "listeners", len(fresh))
+	return nil
 }
 
 // DataDir returns the absolute path of the data directory.
@@ -148,18 +183,17 @@ func (b *Broker) Close() error { return b.close() }
 
 func (b *Broker) stop() error {
 	var errs []error
-	if b.server != nil {
-		errs = append(errs, b.server.Close())
-	} else if b.http != nil {
-		errs = append(errs, b.http.Close())
-	}
-	if b.amqp != nil {
-		errs = append(errs, b.amqp.Close())
+	for _, p := range b.ports {
+		errs = append(errs, p.socket.Close())
 	}
 	b.listening.Wait()
+	if b.server != nil {
+		errs = append(errs, b.server.Close())
+	}
 	if b.cores != nil {
 		errs = append(errs, b.cores.stop())
 	}
+	b.bridge.Close(shutdownGrace) // after the cores, whose last words it carries
 	if b.dir != nil {
 		errs = append(errs, b.dir.Close())
 	}

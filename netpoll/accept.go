@@ -1,6 +1,7 @@
 package netpoll
 
 import (
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -15,21 +16,55 @@ import (
 // acceptPause is the wait after a failure, which usually means that descriptors have run out.
 const acceptPause = 100 * time.Millisecond
 
-// Accept passes each new connection to adopt, as a descriptor for Poller.Attach, until the
-// listener is closed. No failure ends it, and none affects a connection that is already open.
-func Accept(listener *net.TCPListener, log *slog.Logger, adopt func(fd int, peer, local netip.AddrPort)) {
-	for failing := false; ; {
-		conn, err := listener.AcceptTCP()
-		var fd int
-		if err == nil {
-			fd, err = detach(conn)
+// Conn is a new connection, for Poller.Attach.
+type Conn struct {
+	// Peer and Local are the ends of the TCP connection, with TLS too.
+	Peer, Local netip.AddrPort
+	// TLS is nil for a plain connection.
+	TLS *tls.ConnectionState
+
+	fd     int
+	closed func() // if not nil, is told when fd has been closed
+}
+
+func addrPort(addr net.Addr) netip.AddrPort {
+	tcp, _ := addr.(*net.TCPAddr)
+	mapped := tcp.AddrPort()
+	return netip.AddrPortFrom(mapped.Addr().Unmap(), mapped.Port())
+}
+
+func (c Conn) close() {
+	_ = unix.Close(c.fd)
+	if c.closed != nil {
+		c.closed()
+	}
+}
+
+// Accept passes each new connection to adopt until the listener is closed.
+func Accept(listener *net.TCPListener, log *slog.Logger, adopt func(Conn)) {
+	keepAccepting(log, func() error {
+		tcp, err := listener.AcceptTCP()
+		if err != nil {
+			return err
 		}
-		switch {
-		case err == nil:
-			adopt(fd, AddrPort(conn.RemoteAddr()), AddrPort(conn.LocalAddr()))
-		case errors.Is(err, net.ErrClosed):
+		defer tcp.Close()
+		fd, err := detach(tcp)
+		if err == nil {
+			adopt(Conn{Peer: addrPort(tcp.RemoteAddr()), Local: addrPort(tcp.LocalAddr()), fd: fd})
+		}
+		return err
+	})
+}
+
+// keepAccepting calls accept until its listener is closed. No other failure ends it, and none
+// affects a connection that is already open.
+func keepAccepting(log *slog.Logger, accept func() error) {
+	for failing := false; ; {
+		err := accept()
+		if errors.Is(err, net.ErrClosed) {
 			return
-		default:
+		}
+		if err != nil {
 			if !failing {
 				log.Error("cannot accept connections; will keep trying", "error", err)
 			}
@@ -39,16 +74,9 @@ func Accept(listener *net.TCPListener, log *slog.Logger, adopt func(fd int, peer
 	}
 }
 
-// AddrPort returns a TCP address, with an IPv4 one in its own form.
-func AddrPort(addr net.Addr) netip.AddrPort {
-	tcp, _ := addr.(*net.TCPAddr)
-	return netip.AddrPortFrom(tcp.AddrPort().Addr().Unmap(), tcp.AddrPort().Port())
-}
-
-// detach takes a connection away from Go's poller, keeping the options that package net
-// gave it: non-blocking, no delay, keep-alive.
+// detach returns a descriptor that Go's poller does not watch, with the options that package
+// net gave the connection: non-blocking, no delay, keep-alive.
 func detach(conn *net.TCPConn) (fd int, err error) {
-	defer conn.Close()
 	raw, err := conn.SyscallConn()
 	if err != nil {
 		return 0, err
@@ -58,8 +86,8 @@ func detach(conn *net.TCPConn) (fd int, err error) {
 	return fd, errors.Join(err, os.NewSyscallError("fcntl", dupErr))
 }
 
-// Pair returns two connected ends: one for a goroutine, and a descriptor for Poller.Attach.
-func Pair() (_ *net.UnixConn, fd int, err error) {
+// Pair returns two connected ends: one for a goroutine, and one for Poller.Attach.
+func Pair() (*net.UnixConn, Conn, error) {
 	syscall.ForkLock.RLock() // macOS cannot make them close-on-exec from the start
 	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
 	if err == nil {
@@ -68,7 +96,10 @@ func Pair() (_ *net.UnixConn, fd int, err error) {
 	}
 	syscall.ForkLock.RUnlock()
 	if err != nil {
-		return nil, 0, os.NewSyscallError("socketpair", err)
+		return nil, Conn{}, os.NewSyscallError("socketpair", err)
+	}
+	for _, fd := range ends { // macOS starts at 8 KiB; a refusal only costs speed
+		_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_SNDBUF, 2*bufferSize)
 	}
 	file := os.NewFile(uintptr(ends[0]), "pair")
 	defer file.Close()
@@ -77,7 +108,7 @@ func Pair() (_ *net.UnixConn, fd int, err error) {
 		conn, err = net.FileConn(file)
 	}
 	if err != nil {
-		return nil, 0, errors.Join(err, unix.Close(ends[1]))
+		return nil, Conn{}, errors.Join(err, unix.Close(ends[1]))
 	}
-	return conn.(*net.UnixConn), ends[1], nil
+	return conn.(*net.UnixConn), Conn{fd: ends[1]}, nil
 }

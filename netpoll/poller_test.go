@@ -151,7 +151,7 @@ func TestSocketSeesACloseBehindData(t *testing.T) {
 	l, ended := startLoop(t), make(chan error, 1)
 	var got []byte
 	l.post(func() {
-		s, err := l.poller.Attach(pair[0])
+		s, err := l.poller.Attach(Conn{fd: pair[0]})
 		if err != nil {
 			ended <- err
 			return

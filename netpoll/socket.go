@@ -16,18 +16,19 @@ type Socket struct {
 	Ready func()
 
 	poller             *Poller
-	fd                 int // -1 once closed, so that nothing reaches the next owner of the number
+	conn               Conn // its fd is -1 once closed, so that nothing reaches the next owner of the number
 	readable, writable bool
 	hungUp             bool
 }
 
-// Attach takes over a descriptor from Accept. It is closed if that fails.
-func (p *Poller) Attach(fd int) (*Socket, error) {
-	if err := p.events.AddReadWrite(&gnet.PollAttachment{FD: fd}, true); err != nil {
-		return nil, errors.Join(err, unix.Close(fd))
+// Attach takes over a connection from Accept. It is closed if that fails.
+func (p *Poller) Attach(conn Conn) (*Socket, error) {
+	if err := p.events.AddReadWrite(&gnet.PollAttachment{FD: conn.fd}, true); err != nil {
+		conn.close()
+		return nil, err
 	}
-	s := &Socket{poller: p, fd: fd, readable: true, writable: true}
-	p.sockets[fd] = s
+	s := &Socket{poller: p, conn: conn, readable: true, writable: true}
+	p.sockets[conn.fd] = s
 	return s, nil
 }
 
@@ -46,7 +47,7 @@ func (s *Socket) Writable() bool { return s.writable }
 
 // Read reads what is there, which may be nothing. The peer's close is io.EOF.
 func (s *Socket) Read(b []byte) (int, error) {
-	n, err := unix.Read(s.fd, b)
+	n, err := unix.Read(s.conn.fd, b)
 	if err != nil {
 		return 0, failure("read", err, &s.readable)
 	}
@@ -63,7 +64,7 @@ const MaxWriteBuffers = 8
 
 // Write writes as much as the kernel takes, which may be nothing.
 func (s *Socket) Write(buffers [][]byte) (int, error) {
-	n, err := unix.Writev(s.fd, buffers)
+	n, err := unix.Writev(s.conn.fd, buffers)
 	if err != nil {
 		return 0, failure("writev", err, &s.writable)
 	}
@@ -82,13 +83,13 @@ func failure(call string, err error, ready *bool) error {
 }
 
 // CloseWrite tells the peer that nothing more will come. If it has gone already, Read says so.
-func (s *Socket) CloseWrite() { _ = unix.Shutdown(s.fd, unix.SHUT_WR) }
+func (s *Socket) CloseWrite() { _ = unix.Shutdown(s.conn.fd, unix.SHUT_WR) }
 
 // Close frees the socket.
 func (s *Socket) Close() {
 	// Closing alone would leave it registered while a child that is being started has a copy.
-	_ = s.poller.events.Delete(s.fd)
-	_ = unix.Close(s.fd)
-	delete(s.poller.sockets, s.fd)
-	s.fd, s.readable, s.writable = -1, false, false
+	_ = s.poller.events.Delete(s.conn.fd)
+	s.conn.close()
+	delete(s.poller.sockets, s.conn.fd)
+	s.conn, s.readable, s.writable = Conn{fd: -1}, false, false
 }

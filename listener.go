@@ -1,0 +1,109 @@
+package warren
+
+import (
+	"crypto/tls"
+	"fmt"
+	"net"
+	"net/netip"
+	"sync/atomic"
+	"time"
+
+	"github.com/warrenmq/warren/netpoll"
+)
+
+const (
+	// maxHandshakes bounds, for each listener, what clients can take before they have proved anything.
+	maxHandshakes = 1024
+	// tlsLinger is how long a client has to take what was still being encrypted when its session closed.
+	tlsLinger = 10 * time.Second
+)
+
+// Protocol is what a Listener serves.
+type Protocol string
+
+// The protocols.
+const (
+	AMQP Protocol = "amqp"
+	HTTP Protocol = "http"
+)
+
+// Listener describes a port.
+type Listener struct {
+	Protocol Protocol
+	// Address is HOST:PORT. An empty host is every interface, and an IP address is in its own family only.
+	Address string
+	// TLS is nil for a plain port.
+	TLS *TLS
+}
+
+// Scheme returns amqp, amqps, http or https.
+func (l Listener) Scheme() string {
+	if l.TLS != nil {
+		return string(l.Protocol) + "s"
+	}
+	return string(l.Protocol)
+}
+
+// port is a Listener that is bound.
+type port struct {
+	Listener
+	socket      net.Listener // a *net.TCPListener or a *netpoll.TLSListener
+	credentials atomic.Pointer[tls.Config]
+}
+
+func openPort(l Listener, options *Options) (_ *port, err error) {
+	if l.Protocol != AMQP && l.Protocol != HTTP {
+		return nil, fmt.Errorf("the protocol must be %s or %s", AMQP, HTTP)
+	}
+	p := &port{Listener: l}
+	if l.TLS == nil {
+		p.socket, err = listen(l.Address)
+		return p, err
+	}
+	p.TLS = new(*l.TLS) // the caller may reuse its own
+	credentials, err := p.TLS.load()
+	if err != nil {
+		return nil, err
+	}
+	p.credentials.Store(credentials)
+	tcp, err := listen(l.Address)
+	if err != nil {
+		return nil, err
+	}
+	current := func(*tls.ClientHelloInfo) (*tls.Config, error) { return p.credentials.Load(), nil }
+	p.socket = netpoll.ListenTLS(tcp, netpoll.Handshakes{
+		Config:  &tls.Config{GetConfigForClient: current, SessionTicketsDisabled: true},
+		Timeout: options.TLSHandshakeTimeout, Limit: maxHandshakes, Log: options.Logger,
+	})
+	return p, nil
+}
+
+func listen(address string) (*net.TCPListener, error) {
+	if _, _, err := net.SplitHostPort(address); err != nil { // net would take "" for every interface
+		return nil, err
+	}
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	// With "tcp", either family's wildcard would open the other family too.
+	switch {
+	case resolved.IP == nil:
+		return net.ListenTCP("tcp", resolved)
+	case resolved.IP.To4() != nil:
+		return net.ListenTCP("tcp4", resolved)
+	default:
+		return net.ListenTCP("tcp6", resolved)
+	}
+}
+
+// localAddress returns where a client on this machine reaches the port.
+func (p *port) localAddress() string {
+	addr := *p.socket.Addr().(*net.TCPAddr)
+	if asked, _ := netip.ParseAddrPort(p.Address); asked.Addr() == netip.IPv6Unspecified() {
+		addr.IP = net.IPv6loopback
+	} else if addr.IP.IsUnspecified() {
+		addr.IP = net.IPv4(127, 0, 0, 1)
+	}
+	return addr.String()
+}
