@@ -10,10 +10,11 @@ func (s *Shard) StopDelivering(done func()) {
 	done()
 }
 
-// DrainDeadLetters calls done once the shard has sent all that it can. Nothing expires from now on.
+// DrainDeadLetters calls done once the shard has sent all that it can, including those that it
+// must read first. Nothing expires from now on.
 func (s *Shard) DrainDeadLetters(done func()) {
 	s.frozen = true
-	s.when(func() bool { return !s.host.HasDeaths() && s.deadLetters.away.Len() == 0 }, done)
+	s.when(func() bool { return !s.host.HasDeaths() && !s.host.Reading() && s.deadLetters.away.Len() == 0 }, done)
 }
 
 // StopDeadLetters calls done once none is under way. Any that die later stay in their queues.

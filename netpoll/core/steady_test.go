@@ -22,6 +22,8 @@ type steadyState struct {
 	delay    time.Duration
 	copies   int // deliveries for each publish
 	acks     bool
+	// allocations are those that a round may make: the disk's are for each flush, not for each message.
+	allocations float64
 }
 
 func steadyStates() []steadyState {
@@ -42,6 +44,12 @@ func steadyStates() []steadyState {
 			name: "acks and confirms", messages: plain, copies: 1, acks: true,
 			setup: []frame.Method{
 				declare("q"), &frame.ConfirmSelect{}, &frame.BasicQos{PrefetchCount: burst}, &frame.BasicConsume{Queue: "q"},
+			},
+		},
+		{
+			name: "persistent", messages: []publication{{key: "q", persistent: true, body: body}}, copies: 1, acks: true, allocations: 8,
+			setup: []frame.Method{
+				&frame.QueueDeclare{Queue: "q", Durable: true}, &frame.ConfirmSelect{}, &frame.BasicConsume{Queue: "q"},
 			},
 		},
 		{
@@ -116,7 +124,7 @@ func countMessages(stream *bytes.Buffer) (n int) {
 func TestSteadyStatesDoNotAllocate(t *testing.T) {
 	for _, s := range steadyStates() {
 		t.Run(s.name, func(t *testing.T) {
-			if n := testing.AllocsPerRun(50, s.warmUp(t)); n > 0 {
+			if n := testing.AllocsPerRun(50, s.warmUp(t)); n > s.allocations {
 				t.Errorf("%v allocations for each %d messages", n, burst)
 			}
 		})

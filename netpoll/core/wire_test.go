@@ -13,7 +13,10 @@ const maxFrame = 128 << 10
 // greeting is a client's whole side of the handshake.
 func greeting(frameMax int, heartbeatSeconds uint16) []byte {
 	return append([]byte(frame.ProtocolHeader), methods(0,
-		&frame.ConnectionStartOk{Mechanism: "PLAIN", Response: []byte("\x00guest\x00guest")},
+		&frame.ConnectionStartOk{
+			ClientProperties: table("capabilities", table("connection.blocked", true)),
+			Mechanism:        "PLAIN", Response: []byte("\x00guest\x00guest"),
+		},
 		&frame.ConnectionTuneOk{ChannelMax: 2047, FrameMax: uint32(frameMax), Heartbeat: heartbeatSeconds},
 		&frame.ConnectionOpen{Vhost: "/"},
 	)...)
@@ -26,7 +29,7 @@ func methods(channel uint16, ms ...frame.Method) (b []byte) {
 	return b
 }
 
-// table builds a table from names, each followed by a string, an int or a bool.
+// table builds a table from names, each followed by a string, an int, a bool or a table.
 func table(pairs ...any) (t frame.Table) {
 	for i := 0; i < len(pairs); i += 2 {
 		switch name := pairs[i].(string); v := pairs[i+1].(type) {
@@ -36,6 +39,8 @@ func table(pairs ...any) (t frame.Table) {
 			t = t.With(name, frame.Int(int64(v)))
 		case bool:
 			t = t.With(name, frame.Bool(v))
+		case frame.Table:
+			t = t.With(name, frame.Value{Kind: frame.KindTable, Data: v})
 		default:
 			panic(fmt.Sprintf("no field type for %T", v))
 		}

@@ -23,6 +23,9 @@ func (p *page) fetch() {
 	}
 }
 
+// Reading reports whether any page is on its way from the disk.
+func (h *Host) Reading() bool { return h.reads > 0 }
+
 func (h *Host) startReads() {
 	for h.wanted.Len() > 0 && h.reads < maxReads && h.readBytes < maxReadBytes {
 		p := h.wanted.Pop()

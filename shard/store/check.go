@@ -3,9 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
-	"slices"
 )
 
 // Report is what Check found.
@@ -55,14 +53,12 @@ func (r *recovery) checkPages(report *Report) error {
 	var contents Contents
 	var intact []*Page
 	for _, p := range r.pages {
-		var err error
-		name := segmentName(p.segment.file.number)
-		if size, ok := r.files[name]; ok && size < p.offset+p.size {
-			err = damage(r.fs, name, "it is cut short at byte %d", size)
-		} else if !ok {
-			err = damage(r.fs, name, "it is missing")
-		} else if contents, err = p.read(r.fs, contents.payload); err == nil && !contents.Chunks(func(uint64, []Entry) {}) {
-			err = damage(r.fs, name, "the page at byte %d makes no sense", p.offset)
+		err := r.checkPresent(p)
+		if err == nil {
+			contents, err = p.read(r.fs, contents.payload)
+		}
+		if err == nil && !contents.Chunks(func(uint64, []Entry) {}) {
+			err = damage(r.fs, segmentName(p.segment.file.number), "the page at byte %d makes no sense", p.offset)
 		}
 		d, damaged := errors.AsType[*DamageError](err)
 		switch {
@@ -87,31 +83,43 @@ func repairAll(fs FS) error {
 	if err != nil {
 		return err
 	}
-	if err := r.checkPages(&Report{Intact: r.unpaged, Lost: r.unpaged}); err != nil {
-		return err
-	}
-	// A segment that still has intact pages stays in use, so it is a copy that is set aside.
-	for _, d := range r.damage {
-		inUse := slices.ContainsFunc(r.pages, func(p *Page) bool { return segmentName(p.segment.file.number) == d.name })
-		if inUse {
-			if err := copyFile(fs, d.name, asidePrefix+d.name, r.files[d.name]); err != nil {
-				return err
-			}
-		}
-	}
-	if err := r.commit(1, everywhere); err != nil {
-		return errors.Join(err, r.store.abandon())
+	if err := r.repair(); err != nil {
+		return errors.Join(err, r.undo())
 	}
 	return r.store.Close()
 }
 
-func copyFile(fs FS, from, to string, size int64) error {
-	data, err := readFile(fs, from, 0, size, nil)
-	if err != nil {
+func (r *recovery) repair() error {
+	if err := r.checkPages(&Report{Intact: r.unpaged, Lost: r.unpaged}); err != nil {
 		return err
 	}
-	return writeFile(fs, to, true, func(w io.Writer) error {
-		_, err := w.Write(data)
+	if err := r.copyDamaged(); err != nil {
 		return err
-	})
+	}
+	// Once there are logs of two runs, a lost manifest can no longer be inferred.
+	if err := r.manifest.write(r.fs); err != nil {
+		return err
+	}
+	return r.commit(1, everywhere)
+}
+
+// copyDamaged sets aside copies, since a segment may have intact pages too, and a
+// repair that is cut short must find the files again.
+func (r *recovery) copyDamaged() error {
+	copied := make(map[string]bool)
+	for _, d := range r.damage {
+		size, exists := r.files[d.name]
+		if !exists || copied[d.name] {
+			continue
+		}
+		copied[d.name] = true
+		data, err := readFile(r.fs, d.name, 0, size, nil)
+		if err != nil {
+			return err
+		}
+		if err := writeAfresh(r.fs, asidePrefix+d.name, data); err != nil {
+			return err
+		}
+	}
+	return r.fs.Sync()
 }

@@ -145,12 +145,13 @@ func (w *logWriter) roll() error {
 		if err := w.fs.Rename(w.spare, id.String()); err != nil {
 			return err
 		}
-		w.spare = ""
+		w.spare = id.String() // until it is open, so that a clean stop would remove it
 	}
 	next, err := w.fs.Create(id.String())
 	if err != nil {
 		return errors.Join(errNoNextFile, err)
 	}
+	w.spare = ""
 	if err = w.fs.Sync(); err == nil {
 		err = w.finish(rolled)
 	}

@@ -1,11 +1,8 @@
 package store
 
 import (
-	"errors"
 	"fmt"
 	"hash/crc32"
-	"io"
-	"os"
 )
 
 // FormatVersion is the version of the files that this package reads and writes.
@@ -31,17 +28,15 @@ func (m manifest) String() string {
 }
 
 func (m manifest) write(fs FS) error {
-	// A leftover may be longer than this one.
-	if err := fs.Remove(newManifestName); err != nil && !errors.Is(err, os.ErrNotExist) {
+	if err := m.prepare(fs); err != nil {
 		return err
 	}
-	err := writeFile(fs, newManifestName, true, func(w io.Writer) error {
-		_, err := io.WriteString(w, m.String())
-		return err
-	})
-	if err != nil {
-		return err
-	}
+	return replaceManifest(fs)
+}
+
+func (m manifest) prepare(fs FS) error { return writeAfresh(fs, newManifestName, []byte(m.String())) }
+
+func replaceManifest(fs FS) error {
 	if err := fs.Rename(newManifestName, manifestName); err != nil {
 		return err
 	}

@@ -3,13 +3,12 @@ package store
 import (
 	"bytes"
 	"cmp"
-	"crypto/rand"
-	"encoding/binary"
 	"errors"
 	"log/slog"
 	"maps"
 	"math/bits"
 	"slices"
+	"strings"
 )
 
 // recovery reads the last run's logs and starts a new run from them.
@@ -31,6 +30,7 @@ type recovery struct {
 	segments map[uint64]*segment
 	unpaged  map[uint64]int64 // by queue: messages that are only in the log, when no segments are written
 	writer   SegmentWriter
+	made     []string // the new run's files, until it may have become the current one
 }
 
 func newRecovery(fs FS, log *slog.Logger, tolerant bool) (*recovery, error) {
@@ -48,8 +48,10 @@ func newRecovery(fs FS, log *slog.Logger, tolerant bool) (*recovery, error) {
 		if id, ok := parseLogName(name); ok {
 			r.logs[id], hasData = size, hasData || size > 0
 		} else if number, ok := parseSegmentName(name); ok {
-			r.store.lastSegment.Store(max(number, r.store.lastSegment.Load()))
+			r.reserve(number)
 			hasData = true
+		} else if number, ok := parseSegmentName(strings.TrimPrefix(name, asidePrefix)); ok {
+			r.reserve(number)
 		}
 	}
 	var size int64
@@ -62,6 +64,11 @@ func newRecovery(fs FS, log *slog.Logger, tolerant bool) (*recovery, error) {
 		err = r.damaged(d)
 	}
 	return r, err
+}
+
+// reserve keeps new segments from taking a number.
+func (r *recovery) reserve(segment uint64) {
+	r.store.lastSegment.Store(max(segment, r.store.lastSegment.Load()))
 }
 
 // inferManifest makes up for a lost manifest, if the logs leave no doubt about the run.
@@ -157,12 +164,8 @@ func (r *recovery) collect(id laneID, l *lane, write bool) error {
 			continue
 		}
 		// Reading the backlog would make a start slow, so only its presence is checked. Check reads it all.
-		name := segmentName(p.segment.file.number)
-		if size, ok := r.files[name]; !r.tolerant && size < p.offset+p.size {
-			if !ok {
-				return damage(r.fs, name, "it is missing")
-			}
-			return damage(r.fs, name, "it ends before byte %d", p.offset+p.size)
+		if err := r.checkPresent(p); err != nil && !r.tolerant {
+			return err
 		}
 		r.pages = append(r.pages, p)
 	}
@@ -177,7 +180,21 @@ func (r *recovery) collect(id laneID, l *lane, write bool) error {
 	}
 	slices.SortFunc(r.pages[start:], func(a, b *Page) int { return cmp.Compare(a.First.Number, b.First.Number) })
 	for _, p := range r.pages[start:] {
-		p.Suspect = p.Suspect || !r.manifest.clean
+		p.Suspect = p.Suspect || !r.manifest.clean || len(r.damage) > 0
+	}
+	return nil
+}
+
+// checkPresent goes by the files that were found, since a new segment may have the number of a missing one.
+func (r *recovery) checkPresent(p *Page) error {
+	number := p.segment.file.number
+	name := segmentName(number)
+	switch size, found := r.files[name]; {
+	case p.segment != r.segments[number]: // a new page
+	case !found:
+		return damage(r.fs, name, "it is missing")
+	case size < p.offset+p.size:
+		return damage(r.fs, name, "it is cut short at byte %d", size)
 	}
 	return nil
 }
@@ -228,88 +245,6 @@ func (r *recovery) flushSegment() error {
 		return nil
 	}
 	defer r.writer.reset()
-	r.files[segmentName(r.writer.segment.file.number)] = r.writer.Size()
+	r.made = append(r.made, segmentName(r.writer.segment.file.number))
 	return r.writer.write(r.fs)
-}
-
-// commit writes the new run's logs and switches to them by replacing the manifest. Until then a
-// crash leaves the old run as it was; after it, the old files are only garbage.
-func (r *recovery) commit(shards int, place placement) (err error) {
-	s := r.store
-	var run [8]byte
-	_, _ = rand.Read(run[:]) // documented never to fail
-	s.manifest, s.pages = manifest{run: binary.LittleEndian.Uint64(run[:]), shards: shards}, make([][]*Page, shards)
-	if s.Definitions.log, err = createLog(r.fs, s.manifest.run, 0); err != nil {
-		return err
-	}
-	for shard := range shards {
-		log, err := createLog(r.fs, s.manifest.run, shard+1)
-		if err != nil {
-			return err
-		}
-		s.addDisk(log)
-	}
-	needed := r.distribute(place)
-	if err := s.Definitions.writeAll(); err != nil {
-		return err
-	}
-	for _, d := range s.disks {
-		if err := d.log.write(d.Records()); err != nil {
-			return err
-		}
-		if err := d.log.sync(); err != nil {
-			return err
-		}
-	}
-	if err := r.fs.Sync(); err != nil {
-		return err
-	}
-	if err := s.manifest.write(r.fs); err != nil {
-		return err
-	}
-	return r.removeGarbage(needed)
-}
-
-// distribute records each page in its shard's log, and returns the names of the segments in use.
-func (r *recovery) distribute(place placement) map[string]bool {
-	type use struct {
-		file  *segmentFile
-		shard int
-	}
-	uses, needed := make(map[use]*segment), make(map[string]bool)
-	for _, p := range r.pages {
-		p.segment.file.shards.Store(0)
-	}
-	for _, p := range r.pages {
-		shard, _ := place(p.First.Queue)
-		u := use{p.segment.file, shard}
-		if uses[u] == nil {
-			uses[u], needed[segmentName(u.file.number)] = &segment{file: u.file}, true
-			u.file.shards.Add(1)
-		}
-		p.segment = uses[u]
-		p.segment.pages++
-		r.store.pages[shard] = append(r.store.pages[shard], p)
-		r.store.disks[shard].Records().Page(p)
-	}
-	return needed
-}
-
-// removeGarbage removes the files that the new run does not need. After damage they are set aside
-// instead, since a lost record may have been all that referred to one.
-func (r *recovery) removeGarbage(needed map[string]bool) error {
-	for _, name := range slices.Sorted(maps.Keys(r.files)) {
-		var err error
-		switch {
-		case !ours(name) || needed[name] || name == manifestName || name == newManifestName:
-		case len(r.damage) > 0:
-			err = r.fs.Rename(name, asidePrefix+name)
-		default:
-			err = r.fs.Remove(name)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

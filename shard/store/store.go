@@ -76,11 +76,11 @@ func Open(fs FS, options Options) (*Store, error) {
 		shard, ok := shards[queue]
 		return shard, ok
 	}
-	if err := r.readMessages(place, true); err != nil {
-		return nil, err
+	if err = r.readMessages(place, true); err == nil {
+		err = r.commit(options.Shards, place)
 	}
-	if err := r.commit(options.Shards, place); err != nil {
-		return nil, errors.Join(err, s.abandon())
+	if err != nil {
+		return nil, errors.Join(err, r.undo())
 	}
 	s.checkSpace()
 	return s, nil
@@ -156,6 +156,9 @@ func (s *Store) Close() error {
 		if err == nil {
 			err = errors.Join(w.finish(closed), w.dropSpare())
 		}
+	}
+	if err == nil { // a spare file that came back would look like a damaged one
+		err = s.fs.Sync()
 	}
 	if err != nil {
 		return errors.Join(err, s.abandon())
