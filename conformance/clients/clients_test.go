@@ -16,7 +16,7 @@ import (
 const commandTimeout = 4 * time.Minute
 
 func TestClients(t *testing.T) {
-	url := brokerURL(t)
+	url, httpURL := brokerURLs(t)
 	for _, client := range []struct {
 		name string
 		run  func(*testing.T, workspace)
@@ -27,10 +27,11 @@ func TestClients(t *testing.T) {
 		{"amqp091-go", amqp091},
 		{"pika", pika},
 		{"node", node},
+		{"rabbitmqadmin", rabbitmqadmin},
 	} {
 		t.Run(client.name, func(t *testing.T) {
 			t.Parallel()
-			client.run(t, workspace{dir: client.name, url: url})
+			client.run(t, workspace{dir: client.name, url: url, httpURL: httpURL})
 		})
 	}
 }
@@ -58,7 +59,7 @@ func node(t *testing.T, w workspace) {
 
 // workspace is a folder to run commands in, and the broker that they are to use.
 type workspace struct {
-	dir, url string
+	dir, url, httpURL string
 }
 
 // run returns a command's output, and ends the test if the command fails.

@@ -9,11 +9,11 @@ import (
 	"github.com/warrenmq/warren"
 )
 
-// brokerURL returns AMQP_URL, or else the URL of a Warren that lasts as long as the test.
-func brokerURL(t *testing.T) string {
+// brokerURLs returns AMQP_URL and HTTP_URL, or else the URLs of a Warren that lasts as long as the test.
+func brokerURLs(t *testing.T) (amqp, http string) {
 	t.Helper()
 	if url := os.Getenv("AMQP_URL"); url != "" {
-		return url
+		return url, os.Getenv("HTTP_URL")
 	}
 	broker, err := warren.Start(warren.Options{AMQP: "127.0.0.1:0", HTTP: "127.0.0.1:0", Shards: 4})
 	if err != nil {
@@ -24,5 +24,5 @@ func brokerURL(t *testing.T) string {
 			t.Error(err)
 		}
 	})
-	return broker.URL()
+	return broker.URL(), broker.HTTPURL()
 }
