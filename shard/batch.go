@@ -102,7 +102,11 @@ func (s *Shard) sendBack(b *batch) bool {
 			return false
 		}
 	}
-	if b.reads > 0 || slices.ContainsFunc(b.congested, (*queue.Queue).Congested) {
+	if b.reads > 0 {
+		return false
+	}
+	if slices.ContainsFunc(b.congested, (*queue.Queue).Congested) {
+		s.congested = true
 		return false
 	}
 	s.send(b.home, b)

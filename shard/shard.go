@@ -46,11 +46,12 @@ type Shard struct {
 	queues map[*topology.Queue]*queue.Queue
 	placed atomic.Int64 // how many queues were placed here and still exist
 
-	held     []*batch // applied, and waiting for the disk
-	diskNews bool     // a job has finished since they were looked at
-	tending  bool     // the queues have disk work left
-	calling  *batch
-	called   func(*Shard)
+	held      []*batch // applied, and waiting for the disk
+	diskNews  bool     // a job has finished since they were looked at
+	congested bool     // one waits for room, which consumers can make without the disk
+	tending   bool     // the queues have disk work left
+	calling   *batch
+	called    func(*Shard)
 
 	inFlight    int // the windows of all this core's senders
 	frozen      bool
@@ -129,8 +130,9 @@ func (s *Shard) Run() (worked bool) {
 	}
 	s.dispatch()
 	worked = s.deadLetters.send() || worked
-	if s.diskNews {
-		s.diskNews, s.held = false, slices.DeleteFunc(s.held, s.sendBack)
+	if s.diskNews || s.congested {
+		s.diskNews, s.congested = false, false
+		s.held = slices.DeleteFunc(s.held, s.sendBack)
 	}
 	s.tending = s.host.Tend()
 	s.Flush()

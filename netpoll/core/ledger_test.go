@@ -302,7 +302,7 @@ func (l *ledger) restart(clean bool) {
 				e.forgetForGood()
 			}
 			// A dead letter can be delivered before it is synced, so it may be back in its source instead.
-			if dead := m.entryIn(e.account.source); dead != nil && !clean && e.end == alive {
+			if dead := m.entryIn(e.account.source); dead != nil && !clean && e.owed && e.end == alive {
 				e.owed, dead.end = false, rejected
 			}
 		}

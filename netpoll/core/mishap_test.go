@@ -93,7 +93,10 @@ func (s *simulation) turn() bool {
 // crashSoon ends the process within a few disk operations, which may be in the middle of a job.
 func (s *simulation) crashSoon() {
 	s.disk.StopAfter(s.IntN(12))
-	for turns := s.IntN(40); turns > 0 && s.turn(); turns-- {
+	for range s.IntN(40) {
+		if !s.turn() {
+			break
+		}
 	}
 	s.restart(false)
 }

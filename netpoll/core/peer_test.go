@@ -76,7 +76,7 @@ func (p *peer) transmit(n int) {
 func (p *peer) receive() {
 	for _, r := range p.decoder.decode(p, &p.socket.out) {
 		switch m := r.method.(type) {
-		case *frame.ConnectionStart, *frame.ConnectionTune, *frame.ConnectionOpenOk:
+		case *frame.ConnectionStart, *frame.ConnectionTune, *frame.ConnectionOpenOk, *frame.ConnectionBlocked, *frame.ConnectionUnblocked:
 		case *frame.ConnectionCloseOk:
 			p.socket.hangUp()
 		case *frame.ConnectionClose:
