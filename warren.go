@@ -14,7 +14,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -35,7 +34,7 @@ type Broker struct {
 	ports     []*port
 	login     *url.Userinfo
 	vhost     string
-	server    *http.Server
+	server    *admin.Server
 	bridge    *netpoll.Bridge
 	dir       *store.Dir
 	cores     *cores

@@ -1,21 +1,26 @@
-// Package admin is the broker's HTTP port. Everything on it is behind the broker's login.
+// Package admin is the broker's HTTP port: RabbitMQ's management API, and the profiles.
+// Everything on it is behind the broker's login.
 package admin
 
 import (
+	"context"
 	"log/slog"
 	"net"
 	"net/http"
-	"net/netip"
+	"os"
+	"sync"
 	"time"
 
 	"github.com/warrenmq/warren/netpoll/core"
-	"github.com/warrenmq/warren/pprof"
 	"github.com/warrenmq/warren/shard/store"
 	"github.com/warrenmq/warren/topology"
 )
 
+// What a client may take.
 const (
-	requestTimeout = 10 * time.Second
+	headerTimeout  = 10 * time.Second
+	requestTimeout = time.Minute // for the headers and the body
+	writeTimeout   = time.Minute // for each part of an answer
 	idleTimeout    = time.Minute
 	maxHeaderBytes = 64 << 10
 )
@@ -28,6 +33,8 @@ type Config struct {
 	// Dial returns an AMQP connection that acts as the user, whatever login it sends.
 	Dial      func(*topology.User) (net.Conn, error)
 	Listeners []Listener
+	// Hosts are further names by which a browser may reach the port without TLS.
+	Hosts []string
 	// Memory is the budget for messages.
 	Memory  int64
 	Version string
@@ -41,29 +48,71 @@ type Listener struct {
 	Addr     net.Addr
 }
 
-// NewServer returns a server that is not yet listening.
-func NewServer(config Config) *http.Server {
-	t, log := config.Topology, config.Log
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET "+pprof.Prefix, pprof.Serve)
-	return &http.Server{
-		Handler:           requireLogin(t, mux),
-		ReadHeaderTimeout: requestTimeout,
-		IdleTimeout:       idleTimeout,
-		MaxHeaderBytes:    maxHeaderBytes,
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-	}
+// Server serves the HTTP port.
+type Server struct {
+	http   http.Server
+	cancel context.CancelFunc
+
+	mu       sync.Mutex // orders the start of a handler and Close
+	closed   bool
+	handlers sync.WaitGroup
 }
 
-func requireLogin(t *topology.Topology, next http.Handler) http.Handler {
+// api is what all requests share.
+type api struct {
+	Config
+	node      string
+	started   time.Time
+	origins   *originGuard
+	routes    []route
+	aliveness sync.Mutex // the aliveness tests share a queue name
+}
+
+// NewServer returns a server that is not yet listening.
+func NewServer(config Config) *Server {
+	host, err := os.Hostname()
+	if err != nil {
+		host = "localhost"
+	}
+	a := &api{Config: config, node: "warren@" + host, started: time.Now(), routes: routes()}
+	a.origins = &originGuard{hosts: append([]string{"localhost", host}, config.Hosts...)}
+	ctx, cancel := context.WithCancel(context.Background())
+	s := &Server{cancel: cancel}
+	s.http = http.Server{
+		Handler:           s.track(a),
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       requestTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    maxHeaderBytes,
+		ErrorLog:          slog.NewLogLogger(config.Log.Handler(), slog.LevelWarn),
+	}
+	return s
+}
+
+// Serve serves a listener until that or the server is closed. It may be called for several at once.
+func (s *Server) Serve(listener net.Listener) error { return s.http.Serve(listener) }
+
+// Close closes the listeners and the connections, and waits for the handlers, which use the cores.
+func (s *Server) Close() error {
+	s.mu.Lock()
+	s.closed = true
+	s.mu.Unlock()
+	s.cancel()
+	defer s.handlers.Wait()
+	return s.http.Close()
+}
+
+func (s *Server) track(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		user, password, _ := r.BasicAuth()
-		peer, _ := netip.ParseAddrPort(r.RemoteAddr) // if that fails, it is not loopback
-		if t.Authenticate(user, password, peer.Addr().IsLoopback()) == nil {
-			w.Header().Set("WWW-Authenticate", `Basic realm="Warren"`)
-			http.Error(w, "log in as a user of the broker", http.StatusUnauthorized)
-			return
+		s.mu.Lock()
+		if s.closed {
+			s.mu.Unlock()
+			panic(http.ErrAbortHandler)
 		}
+		s.handlers.Add(1)
+		s.mu.Unlock()
+		defer s.handlers.Done()
 		next.ServeHTTP(w, r)
 	})
 }

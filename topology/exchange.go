@@ -3,6 +3,7 @@ package topology
 import (
 	"cmp"
 	"iter"
+	"slices"
 
 	"github.com/warrenmq/warren/frame"
 	"github.com/warrenmq/warren/topology/hamt"
@@ -19,6 +20,11 @@ const (
 	Headers        ExchangeType = "headers"
 	ConsistentHash ExchangeType = "x-consistent-hash"
 )
+
+// ExchangeTypes returns them all.
+func ExchangeTypes() []ExchangeType {
+	return []ExchangeType{Direct, Fanout, Topic, Headers, ConsistentHash}
+}
 
 const argAlternateExchange = "alternate-exchange"
 
@@ -87,9 +93,7 @@ func (v *Vhost) CheckExchange(name string) *frame.Error {
 
 // DeclareExchange creates x, or checks that the exchange of its name is equivalent.
 func (v *Vhost) DeclareExchange(x Exchange) *frame.Error {
-	switch x.Type {
-	case Direct, Fanout, Topic, Headers, ConsistentHash:
-	default:
+	if !slices.Contains(ExchangeTypes(), x.Type) {
 		return frame.Errorf(frame.PreconditionFailed, "unknown exchange type '%s'", x.Type)
 	}
 	if err := checkNotDefault(x.Name); err != nil {

@@ -9,6 +9,9 @@ import (
 	"github.com/warrenmq/warren/topology"
 )
 
+// RabbitMQVersion is the version that clients are told, since some choose their behaviour by it.
+const RabbitMQVersion = "4.2.0"
+
 // handshakeFrameMax is the limit until connection.tune-ok.
 const handshakeFrameMax = 16 << 10
 
@@ -42,7 +45,7 @@ func (s *Session) greet(header string) {
 			WithString("information", "Warren "+s.host.config.Version+", a broker compatible with RabbitMQ").
 			WithString("platform", "Warren "+s.host.config.Version).
 			WithString("product", "RabbitMQ").
-			WithString("version", "4.2.0"),
+			WithString("version", RabbitMQVersion),
 		Mechanisms: []byte("PLAIN AMQPLAIN ANONYMOUS"),
 		Locales:    []byte("en_US"),
 	})

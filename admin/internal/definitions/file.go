@@ -6,7 +6,17 @@ import (
 	"encoding/json"
 
 	"github.com/warrenmq/warren/admin/internal/jsonform"
+	"github.com/warrenmq/warren/topology"
 )
+
+// The values of Binding.DestinationType.
+const (
+	ToQueue    = "queue"
+	ToExchange = "exchange"
+)
+
+// operatorPolicy is the Component of a Parameter whose value is a Rule.
+const operatorPolicy = "operator_policy"
 
 // File is the definitions of a broker or, without the first four sections, of one vhost.
 type File struct {
@@ -26,12 +36,12 @@ type File struct {
 
 // User is a login. Password is only ever read.
 type User struct {
-	Name             jsonform.Short `json:"name"`
-	Password         *string        `json:"password,omitempty"`
-	PasswordHash     *string        `json:"password_hash"`
-	HashingAlgorithm string         `json:"hashing_algorithm"`
-	Tags             jsonform.Tags  `json:"tags"`
-	Limits           jsonform.Table `json:"limits"`
+	Name             jsonform.Short   `json:"name"`
+	Password         string           `json:"password,omitempty"`
+	PasswordHash     string           `json:"password_hash"`
+	HashingAlgorithm topology.Hashing `json:"hashing_algorithm"`
+	Tags             jsonform.Tags    `json:"tags"`
+	Limits           jsonform.Table   `json:"limits"`
 }
 
 // Vhost is a virtual host. Files have its metadata inline, nested or both, by version.

@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/bytedance/sonic"
+
+	"github.com/warrenmq/warren/frame"
 )
 
 // ErrSyntax is wrapped by the error for text that is not JSON.
@@ -64,4 +66,27 @@ func describe(t reflect.Type) string {
 		return "a whole number from 0 to 255"
 	}
 	return "a whole number"
+}
+
+// Key is a field that an object must have.
+type Key struct {
+	name    string
+	present bool
+}
+
+// Has returns the Key for a field that is nil if absent.
+func Has[T any](name string, field *T) Key { return Key{name, field != nil} }
+
+// Require refuses an object that lacks any of the keys, in RabbitMQ's words.
+func Require(keys ...Key) *frame.Error {
+	var absent []string
+	for _, k := range keys {
+		if !k.present {
+			absent = append(absent, "{key_missing,"+k.name+"}")
+		}
+	}
+	if absent == nil {
+		return nil
+	}
+	return frame.Errorf(frame.PreconditionFailed, "[%s]", strings.Join(absent, ","))
 }

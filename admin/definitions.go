@@ -1,0 +1,113 @@
+package admin
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"mime"
+	"mime/multipart"
+	"strconv"
+	"strings"
+
+	"github.com/warrenmq/warren/admin/internal/definitions"
+	"github.com/warrenmq/warren/netpoll/session"
+)
+
+// Import adds a definitions file to a running broker, and returns once all is on disk. It lists
+// what it had to leave out. A bad file changes nothing, and the error says where it is wrong.
+func Import(config Config, data []byte) (leftOut []string, err error) {
+	leftOut, err = config.load(data, "", "")
+	if err != nil {
+		return nil, err
+	}
+	return leftOut, config.settle()
+}
+
+// load imports a file on behalf of a user into one vhost. Either may be empty.
+func (c *Config) load(data []byte, user, vhost string) (leftOut []string, _ error) {
+	file, err := definitions.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := file.Import(definitions.Target{Topology: c.Topology, Place: c.Cores.Place, Vhost: vhost, User: user})
+	c.Cores.Apply(outcome.Queues)
+	return outcome.LeftOut, err
+}
+
+func importDefinitions(r *request) error {
+	data, err := r.body(maxDefinitionsBytes)
+	if err != nil {
+		return err
+	}
+	if kind, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind == "multipart/form-data" {
+		if data, err = uploadedFile(data, parameters["boundary"]); err != nil {
+			return badRequest("cannot read the form: %v", err)
+		}
+	}
+	leftOut, err := r.load(data, r.user.Name, r.PathValue("vhost"))
+	if err != nil {
+		return badRequest("%v", err)
+	}
+	if err := r.settle(); err != nil {
+		return err
+	}
+	if r.mention(leftOut); r.URL.Query().Get("report") == "true" {
+		return r.answer(map[string][]string{"left_out": append([]string{}, leftOut...)})
+	}
+	return r.done(false)
+}
+
+func uploadedFile(form []byte, boundary string) ([]byte, error) {
+	for parts := multipart.NewReader(bytes.NewReader(form), boundary); ; {
+		part, err := parts.NextPart()
+		if errors.Is(err, io.EOF) {
+			return nil, errors.New(`it has no field named "file"`)
+		}
+		if err != nil {
+			return nil, errors.New("it is not valid multipart data") // the library's error may quote it
+		}
+		if part.FormName() == "file" {
+			return io.ReadAll(part)
+		}
+	}
+}
+
+// mention reports what a request left out, in the log and in headers, since a 204 has no body.
+func (r *request) mention(leftOut []string) {
+	// Proxies and HTTP libraries refuse an answer with more than a few kilobytes of headers.
+	const maxMentionedBytes = 2 << 10
+	size := 0
+	for _, line := range leftOut {
+		r.Log.Warn("left out", "what", line, "user", r.user.Name)
+		quoted := strings.Trim(strconv.QuoteToASCII(line), `"`)
+		if size += len(quoted); size <= maxMentionedBytes {
+			r.out.Header().Add("Warren-Left-Out", quoted)
+		}
+	}
+	if len(leftOut) > 0 {
+		r.out.Header().Set("Warren-Left-Out-Count", strconv.Itoa(len(leftOut)))
+	}
+}
+
+func exportDefinitions(r *request) (err error) {
+	export := struct {
+		RabbitVersion string `json:"rabbit_version"`
+		identity
+		Format string `json:"rabbitmq_definition_format"`
+		Vhost  string `json:"original_vhost_name,omitempty"`
+		*definitions.File
+	}{RabbitVersion: session.RabbitMQVersion, identity: r.identity(), Format: "cluster"}
+	if r.vhost == nil {
+		export.File, err = definitions.Export(r.Topology)
+	} else {
+		export.Format, export.Vhost = "single_virtual_host", r.vhost.Name
+		export.File, err = definitions.ExportVhost(r.vhost)
+	}
+	if err != nil {
+		return err
+	}
+	if name := r.URL.Query().Get("download"); name != "" {
+		r.out.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	}
+	return r.answer(export)
+}
