@@ -316,8 +316,8 @@ func (l *ledger) audit(a *account) {
 		if e.excused || e.vanished || a.graveyard != nil && e.id < a.graveyard.accountableFrom {
 			continue
 		}
-		accountable := e.id >= a.accountableFrom
-		if e.end == rejected && (accountable || !e.doubtful) || e.end == alive && e.owed && accountable {
+		due := e.owed && e.id >= a.accountableFrom
+		if e.end == rejected && (due || !e.doubtful) || e.end == alive && due {
 			l.Fatalf("%v is lost (end: %q)", e, e.end)
 		}
 	}
