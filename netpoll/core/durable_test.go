@@ -160,3 +160,12 @@ func TestCleanStopFinishesDeadLettersThatAreOnDisk(t *testing.T) {
 		t.Errorf("the queue and its target have %v messages, want %v", got, want)
 	}
 }
+
+func TestCongestedPublisherGoesOnWhenItsQueueIsEmptiedBeforePaging(t *testing.T) {
+	c := newBroker(t, oneCore, withMemory(4<<10)).connect(0)
+	c.do(&frame.QueueDeclare{Queue: "q"}, &frame.ConfirmSelect{})
+	purger := c.connect(0)
+	c.socket.arrive(publication{key: "q", body: make([]byte, 10_000)}.frames(1, maxFrame))
+	purger.do(&frame.QueuePurge{Queue: "q"}) // in the same round
+	only[*frame.BasicAck](c, c.replies())
+}

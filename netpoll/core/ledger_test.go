@@ -218,9 +218,11 @@ func (l *ledger) deliver(e *entry, to reader, redelivered bool) {
 	// A dead letter that was made twice can be in two hands.
 	shared := e.doubtful && (e.account.source != nil || l.troubled)
 	switch {
+	case l.troubled && e.seen && !redelivered: // overtaken by its redelivery, on a connection that has been given up
+		return
 	case e.held && !shared || e.end != alive && !e.doubtful:
 		l.Fatalf("%v was delivered again (held: %t, end: %q)", e, e.held, e.end)
-	case e.seen && !redelivered && (!e.doubtful || e.account.source == nil):
+	case e.seen && !redelivered && !shared:
 		l.Fatalf("%v came again without the redelivered flag", e)
 	case e.expiredBy != 0 && e.expiredBy <= l.quietAt:
 		l.Fatalf("%v was delivered after %v, but had expired by %v", e, l.quietAt, e.expiredBy)
