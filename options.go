@@ -61,6 +61,9 @@ type Options struct {
 	DefaultTags []string
 	// DefaultPermissions are that user's in that vhost. If nil, they allow everything.
 	DefaultPermissions *Permissions
+	// Definitions is a JSON export of definitions, or a directory of them, to import at every
+	// start. The default user and vhost are then not made.
+	Definitions string
 	// RemoteGuest lets the user guest log in from elsewhere than loopback.
 	RemoteGuest bool
 	// LoopbackUsers are further users who may log in only from loopback.

@@ -73,14 +73,15 @@ func Start(options Options) (_ *Broker, err error) {
 	if b.cores, err = startCores(&options, b.dir, definitions); err != nil {
 		return nil, err
 	}
-	if _, refusal := definitions.Seed(options.defaults()); refusal != nil {
-		return nil, fmt.Errorf("cannot make the default user and vhost: %s", refusal.Detail)
+	api := b.adminConfig(definitions, &options)
+	if err = populate(api, &options); err != nil {
+		return nil, err
 	}
 	if err = b.cores.cores.Sync(); err != nil {
 		return nil, err
 	}
 	if slices.ContainsFunc(b.ports, func(p *port) bool { return p.Protocol == HTTP }) {
-		b.server = admin.NewServer(b.adminConfig(definitions, &options))
+		b.server = admin.NewServer(api)
 	}
 	for _, p := range b.ports {
 		b.listening.Go(func() { b.serve(p) })

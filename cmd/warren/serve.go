@@ -1,13 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
+	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"strings"
+	"syscall"
 
 	"go.uber.org/automaxprocs/maxprocs"
 
@@ -16,50 +19,29 @@ import (
 	"github.com/warrenmq/warren/shard"
 )
 
-// spareProcs are for everything but the shards: the disk, HTTP and the collector. A shard
+// spareProcs are for everything but the shards: the disk, TLS, HTTP and the collector. A shard
 // that sleeps in the poller keeps its own for a while.
 const spareProcs = 3
 
 // gcPercent is half of Go's default. The heap is mostly messages, which cost nothing to scan.
 const gcPercent = 50
 
-type serveCmd struct {
-	AMQP        string     `default:"127.0.0.1:5672" help:"Address for AMQP. Port 0 picks a free port." name:"amqp" placeholder:"HOST:PORT"`
-	HTTP        string     `default:"127.0.0.1:15672" help:"Address for HTTP. Port 0 picks a free port." name:"http" placeholder:"HOST:PORT"`
-	Data        string     `default:"${data}" help:"Directory for definitions and messages (default: ${default})." placeholder:"DIR" type:"path"`
-	Memory      byteSize   `help:"Memory for messages, past which queues page to disk (default: 256MiB, less in a small container)." placeholder:"SIZE"`
-	MinFreeDisk byteSize   `help:"Free disk space below which publishers are blocked (default: 256MiB, less on a small disk)." placeholder:"SIZE"`
-	Shards      *int       `help:"Number of shards (default: one for each processor that the broker may use)." placeholder:"N"`
-	Pin         string     `default:"auto" enum:"auto,on,off" help:"Bind each shard to a processor: auto, on or off. auto does unless the processors are shared."`
-	LogLevel    slog.Level `default:"info" help:"Least level to log: debug, info, warn or error."`
-}
-
-// Validate implements kong's hook.
-func (c *serveCmd) Validate() error {
-	if c.Shards != nil && (*c.Shards < 1 || *c.Shards > warren.MaxShards) {
-		return fmt.Errorf("--shards must be from 1 to %d", warren.MaxShards)
-	}
-	if c.Data == "" {
-		return errors.New("--data must name a directory")
-	}
-	return nil
-}
-
 func (c *serveCmd) Run(ctx context.Context) error {
-	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel}))
-	if _, err := maxprocs.Set(); err != nil {
-		log.Warn("cannot read the CPU quota", "error", err)
+	// From the first moment, as a SIGHUP that nobody awaits ends the process.
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+
+	config, err := c.configure()
+	if err != nil {
+		return err
 	}
-	usable := runtime.GOMAXPROCS(0)
-	options := warren.Options{
-		AMQP: c.AMQP, HTTP: c.HTTP, DataDir: c.Data, Memory: int64(c.Memory), MinFreeDisk: int64(c.MinFreeDisk),
-		Shards: min(usable, warren.MaxShards), Logger: log,
+	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: config.LogLevel}))
+	if len(config.Ignored) > 0 {
+		log.Warn("these configuration keys do not apply to Warren", "keys", strings.Join(config.Ignored, " "))
 	}
-	if c.Shards != nil {
-		options.Shards = *c.Shards
-	}
-	options.Pin = c.Pin == "on" || c.Pin == "auto" && ownsProcessors(usable, options.Shards)
-	runtime.GOMAXPROCS(options.Shards + spareProcs)
+	options := config.Options
+	options.Logger = log
+	c.takeProcessors(&options)
 	pprof.SampleContention()
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
@@ -70,16 +52,57 @@ func (c *serveCmd) Run(ctx context.Context) error {
 		return err
 	}
 	log.Info("Server startup complete", "version", warren.Version, "shards", options.Shards, "pinned", options.Pin)
-	fmt.Printf("Warren is listening on %s (data in %s)\n", broker.URL(), broker.DataDir())
-	if url := broker.HTTPURL(); url != "" {
-		fmt.Printf("Profiles are at %s%s\n", url, pprof.Prefix)
-	}
-	select {
-	case <-ctx.Done():
-	case <-broker.Failed():
-	}
+	announce(broker, options.Definitions == "")
+	serve(ctx, broker, hangUps, log)
 	log.Info("shutting down")
 	return broker.Close()
+}
+
+func serve(ctx context.Context, broker *warren.Broker, hangUps <-chan os.Signal, log *slog.Logger) {
+	for {
+		select {
+		case <-hangUps:
+			if err := broker.ReloadTLS(); err != nil {
+				log.Error("cannot reload the TLS files; the old ones stay in use", "error", err)
+			}
+		case <-broker.Failed():
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// announce shows a login only if it is the one that everybody knows.
+func announce(broker *warren.Broker, seeded bool) {
+	list := func(protocol warren.Protocol, suffix string) string {
+		var urls []string
+		for _, u := range broker.URLs(protocol) {
+			if !seeded || u.User.String() != "guest:guest" {
+				u.User = nil
+			}
+			urls = append(urls, u.String()+suffix)
+		}
+		return strings.Join(urls, " and ")
+	}
+	fmt.Printf("Warren is listening on %s (data in %s)\n", cmp.Or(list(warren.AMQP, ""), "no AMQP port"), broker.DataDir())
+	if urls := list(warren.HTTP, pprof.Prefix); urls != "" {
+		fmt.Printf("Profiles are at %s\n", urls)
+	}
+}
+
+// takeProcessors decides on shards and pinning, and gives the runtime threads to match.
+func (c *serveCmd) takeProcessors(options *warren.Options) {
+	if _, err := maxprocs.Set(); err != nil {
+		options.Logger.Warn("cannot read the CPU quota", "error", err)
+	}
+	usable := runtime.GOMAXPROCS(0)
+	options.Shards = min(usable, warren.MaxShards)
+	if c.Shards != nil {
+		options.Shards = *c.Shards
+	}
+	options.Pin = c.Pin == "on" || c.Pin == "auto" && ownsProcessors(usable, options.Shards)
+	runtime.GOMAXPROCS(options.Shards + spareProcs)
 }
 
 // ownsProcessors reports whether each shard can have a processor to itself. Under a CPU

@@ -24,6 +24,9 @@ func TestServe(t *testing.T) {
 	}
 	t.Run("serves until SIGTERM", binary(path).servesUntilSIGTERM)
 	t.Run("refuses in one line", binary(path).refusesInOneLine)
+	t.Run("follows its configuration", binary(path).followsItsConfiguration)
+	t.Run("reloads on SIGHUP", binary(path).reloadsOnSIGHUP)
+	t.Run("imports definitions", binary(path).importsDefinitions)
 	t.Run("checks and repairs", binary(path).checksAndRepairs)
 	t.Run("loses nothing to SIGKILL", binary(path).losesNothingToSIGKILL)
 }
@@ -107,6 +110,16 @@ func (b binary) refusesInOneLine(t *testing.T) {
 		"--pin maybe":      "--pin must be one of",
 		"--log-level loud": "--log-level",
 		"--unheard-of":     "unknown flag --unheard-of",
+
+		"--amqp none --http none":              "every listener is switched off",
+		"--amqp 127.0.0.1:0,":                  "missing port",
+		"--amqps 127.0.0.1:0":                  "cannot listen for AMQPS: no certificate",
+		"--tls-cert cert.pem":                  "add --amqps or --https",
+		"--tls-client-certs yes":               "none, optional or required",
+		"--tls-client-ca=":                     "--tls-client-ca: expected a file name",
+		"--config absent.conf":                 "absent.conf: no such file",
+		"--definitions absent.json":            "absent.json: no such file",
+		configFlag(t, "proxy_protocol = true"): "rabbitmq.conf:1: proxy_protocol: not supported",
 	} {
 		output, err := b.serve(t, strings.Fields(flags)...).CombinedOutput()
 		if err == nil || strings.Count(string(output), "\n") != 1 || !strings.Contains(string(output), want) {
