@@ -38,6 +38,8 @@ type Options struct {
 	HTTP string
 	// Listeners are further ports, with or without TLS.
 	Listeners []Listener
+	// HTTPHosts are further host names by which a browser may reach a plain HTTP port.
+	HTTPHosts []string
 	// DataDir is the directory for definitions and messages, made if need be. If it is empty, the
 	// broker uses a temporary one, which is never synced and which Close removes.
 	DataDir string

@@ -56,6 +56,7 @@ func Load(path string, machine Machine) (_ Config, err error) {
 	r := newReader(settings, machine.Getenv)
 	r.amqpListeners(&c)
 	r.httpListeners(&c)
+	c.Options.HTTPHosts = r.list("management.allowed_hosts")
 	r.firstUser(&c.Options)
 	r.loopbackUsers(&c.Options)
 	r.connections(&c.Options)

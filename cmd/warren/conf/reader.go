@@ -75,6 +75,14 @@ func (r *reader) text(key string) string {
 	return s.value
 }
 
+// list reads words with commas between, from a key and from the numbered keys under it.
+func (r *reader) list(key string) (words []string) {
+	for _, key := range append(r.under(key), key) {
+		words = append(words, strings.Fields(strings.ReplaceAll(r.text(key), ",", " "))...)
+	}
+	return words
+}
+
 // choice returns what a setting's word stands for.
 func choice[T any](r *reader, key string, words map[string]T) (_ T, set bool) {
 	s, set := r.take(key)
