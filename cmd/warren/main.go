@@ -8,6 +8,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/warrenmq/warren/cmd/warren/ctl"
 )
 
 // defaultDataDir does not depend on the working directory, so that a broker started elsewhere finds its messages.
@@ -17,6 +19,8 @@ type cli struct {
 	Serve serveCmd `cmd:"" help:"Run the broker."`
 	Check checkCmd `cmd:"" help:"Check a data directory for damage, and repair it."`
 	Bench benchCmd `cmd:"" help:"Load-test Warren or any other AMQP broker."`
+
+	ctl.Commands
 }
 
 func main() {
@@ -28,6 +32,7 @@ func main() {
 		kong.Description("A fast AMQP 0-9-1 broker that is compatible with RabbitMQ."),
 		kong.Vars{"data": defaultDataDir},
 		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(ctl.NewConsole(os.Stdin, os.Stdout, os.Stderr)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)
 	command.FatalIfErrorf(command.Run())
