@@ -41,10 +41,11 @@ func TestHealthChecks(t *testing.T) {
 	port := must(url.Parse(s.amqpURL))(t).Port()
 	for _, check := range []string{
 		"alarms", "local-alarms", "virtual-hosts", "is-in-service", "ready-to-serve-clients", "node-is-quorum-critical",
-		"port-listener/" + port, "protocol-listener/amqp", "certificate-expiration/1/days",
+		"port-listener/" + port, "protocol-listener/amqp",
 	} {
 		s.await("health/checks/"+check, `{"status":"ok"}`) // RabbitMQ counts a vhost that is starting as down
 	}
+	s.get("health/checks/certificate-expiration/1/days").has(`{"status":"ok"}`)
 	s.as("", "").get("health/checks/alarms").is(401)
 	s.get("health/checks/port-listener/1").is(503, `{"status":"failed","missing":1,"ports":["…",`+port+`]}`)
 	s.get("health/checks/protocol-listener/mqtt").is(503, `{"status":"failed","protocols":["…","amqp"]}`)

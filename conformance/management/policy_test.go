@@ -2,6 +2,7 @@ package management
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	rabbithole "github.com/michaelklishin/rabbit-hole/v3"
@@ -66,7 +67,7 @@ func TestPoliciesThroughRabbitHole(t *testing.T) {
 func TestPolicyValidation(t *testing.T) {
 	s := newScene(t)
 	for _, keys := range []string{
-		``, `"max-priority":5`, `"ha-mode":"all"`, `"message-ttl":-1`, `"message-ttl":"5"`, `"message-ttl":1.5`, `"expires":0`,
+		``, `"max-priority":5`, `"message-ttl":-1`, `"message-ttl":"5"`, `"message-ttl":1.5`, `"expires":0`,
 		`"max-length":-1`, `"max-length-bytes":true`, `"overflow":"explode"`, `"dead-letter-exchange":5`, `"dead-letter-routing-key":5`,
 		`"alternate-exchange":5`, `"queue-mode":"sleepy"`, `"queue-version":3`, `"delivery-limit":"x"`, `"max-length":1,"unknown":1`,
 	} {
@@ -85,6 +86,17 @@ func TestPolicyValidation(t *testing.T) {
 		s.govern(policies, keys)
 		s.get("policies/{v}/p").has(`{"definition":{` + keys + `}}`)
 	}
+}
+
+func TestMirroringKeysAreAcceptedAndReported(t *testing.T) {
+	s, c := newPolicyScene(t)
+	s.warrenOnly("scripts written for RabbitMQ 3 keep working, where RabbitMQ 4 refuses their policies")
+	a := s.put("policies/{v}/p", `{"pattern":"^q$","definition":{"ha-mode":"all","max-length":1}}`).is(201)
+	if leftOut := a.header.Get("Warren-Left-Out"); !strings.Contains(leftOut, "ha-mode") {
+		t.Errorf("the answer reports %q as left out", leftOut)
+	}
+	c.queue("q", nil, "a", "b")
+	c.yields("q", "b")
 }
 
 // Each case publishes a, b and c, and says where they end up.

@@ -15,7 +15,7 @@ func TestQueueCounts(t *testing.T) {
 	s.ok(c.take("q").Ack(false))
 	s.ok(c.Qos(1, 0, false))
 	must(c.Consume("q", "worker", false, false, false, false, nil))(t)
-	const counts = `{"messages":3,"messages_ready":2,"messages_unacknowledged":1,"consumers":1,"memory":"<number>",
+	const counts = `{"messages":3,"messages_ready":2,"messages_unacknowledged":1,"consumers":1,
 		"message_bytes":6,"message_bytes_ready":4,"message_bytes_unacknowledged":2,
 		"message_stats":{"publish":4,"deliver_get":2,"ack":1}}`
 	s.await("queues/{v}/q", counts)
@@ -23,6 +23,7 @@ func TestQueueCounts(t *testing.T) {
 	s.await("vhosts/{v}", `{"messages":3,"messages_ready":2,"messages_unacknowledged":1}`)
 	s.holds(must(s.hole().GetQueue(s.vhost, "q"))(t), `{"messages":3,"consumer_details":[{"consumer_tag":"worker","prefetch_count":1}]}`)
 	s.holds(must(s.hole().ListQueuesIn(s.vhost))(t), `[{"messages_ready":2}]`)
+	s.get("queues/{v}/q").has(`{"memory":"<number>"}`)
 }
 
 func TestCountsAreCurrent(t *testing.T) {
