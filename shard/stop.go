@@ -20,7 +20,12 @@ func (s *Shard) DrainDeadLetters(done func()) {
 // StopDeadLetters calls done once none is under way. Any that die later stay in their queues.
 func (s *Shard) StopDeadLetters(done func()) {
 	s.deadLetters.stopped = true
-	s.when(func() bool { return s.deadLetters.away.Len() == 0 }, done)
+	s.when(func() bool { return s.deadLetters.away.Len() == 0 }, func() {
+		for _, q := range s.queues {
+			q.FlagRejected()
+		}
+		done()
+	})
 }
 
 // AwaitDisk calls done once the disk has no job left.

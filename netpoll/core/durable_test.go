@@ -169,3 +169,18 @@ func TestCongestedPublisherGoesOnWhenItsQueueIsEmptiedBeforePaging(t *testing.T)
 	purger.do(&frame.QueuePurge{Queue: "q"}) // in the same round
 	only[*frame.BasicAck](c, c.replies())
 }
+
+func TestRejectedMessageThatIsStillHeldIsFlaggedAfterACleanStop(t *testing.T) {
+	c := newBroker(t).connect(0)
+	c.declare("q", deadLetterTo("nowhere",
+		"x-queue-type", "quorum", "x-overflow", "reject-publish", "x-dead-letter-strategy", "at-least-once"))
+	c.fill("q", 1, 10)
+	c.do(&frame.BasicGet{Queue: "q"}, &frame.BasicReject{DeliveryTag: 1})
+	c.leave()
+	c.stop()
+	c.mustStart()
+	c = c.connect(0)
+	if !only[*frame.BasicGetOk](c, c.do(&frame.BasicGet{Queue: "q"})).Redelivered {
+		t.Error("it came as if for the first time")
+	}
+}

@@ -134,3 +134,21 @@ func (q *Queue) Lose(why string) {
 		q.host.Log.Warn("a dead letter was dropped", "queue", q.Definition.Name, "reason", why, "total", lost)
 	}
 }
+
+// FlagRejected is for a stop. Rejected messages that are still here will be
+// ready again after it, so their deliveries must be on record.
+func (q *Queue) FlagRejected() {
+	flag := func(d *Death) {
+		if d.Reason == dlx.Rejected {
+			q.countReturns(d.Run)
+		}
+	}
+	for i := range q.held {
+		flag(&q.held[i])
+	}
+	for _, deaths := range []*ring.FIFO[Death]{&q.dead, &q.retries} {
+		for i := range deaths.Len() {
+			flag(deaths.At(i))
+		}
+	}
+}
