@@ -39,6 +39,7 @@ type Delivery struct {
 	Starved, Cancelled bool
 
 	consumer *Consumer
+	withheld int
 	finished bool
 }
 
@@ -61,7 +62,7 @@ func (d *Delivery) arrive(at *Shard) {
 	for _, h := range d.Handouts {
 		h.Settle(&c.Consumer, outcome)
 	}
-	c.Refund(d.Cost)
+	c.Refund(d.Cost + d.withheld)
 	*d = Delivery{Handouts: emptied(d.Handouts)}
 	at.deliveries.Put(d)
 }
@@ -103,5 +104,6 @@ func (o *outlet) Deliver(h queue.Handout, cost int) {
 	}
 }
 
-func (o *outlet) Starved()   { o.delivery().Starved = true }
-func (o *outlet) Cancelled() { o.delivery().Cancelled = true }
+func (o *outlet) Withhold(credit int) { o.delivery().withheld += credit }
+func (o *outlet) Starved()            { o.delivery().Starved = true }
+func (o *outlet) Cancelled()          { o.delivery().Cancelled = true }

@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"bytes"
+	"strconv"
 	"testing"
 
 	"github.com/warrenmq/warren/frame"
@@ -44,4 +45,29 @@ func TestPipelinedGetsThatAreNeverReadGetABoundedBuffer(t *testing.T) {
 	c.leave()
 	c.connect(0).do(&frame.QueueDelete{Queue: "q"})
 	c.checkNothingLent()
+}
+
+func TestManyConsumersThatNeverReadShareOneBound(t *testing.T) {
+	const queues, size, count, bound = 40, 1000, 400, 4 << 20
+	b := newBroker(t)
+	publisher, consumer := b.connect(0), b.connect(1)
+	for i := range queues {
+		publisher.declare(strconv.Itoa(i), nil)
+		consumer.do(&frame.BasicConsume{Queue: strconv.Itoa(i), NoAck: true})
+	}
+	consumer.socket.allow(0)
+	taken := 0
+	for i := range queues {
+		publisher.write(bytes.Repeat(publication{key: strconv.Itoa(i), body: make([]byte, size)}.frames(1, maxFrame), count))
+		taken += (count - publisher.length(strconv.Itoa(i))) * size
+	}
+	if taken > bound {
+		t.Errorf("%d bytes have left the queues, want at most %d", taken, bound)
+	}
+	consumer.socket.allow(unlimited)
+	b.settle()
+	if got := countMessages(&consumer.socket.out); got != queues*count {
+		t.Errorf("got %d messages on reading again, want %d", got, queues*count)
+	}
+	b.checkNothingLent()
 }

@@ -55,7 +55,7 @@ func (ch *channel) basicConsume(m *frame.BasicConsume) *frame.Error {
 
 func (ch *channel) consumerSettings(m *frame.BasicConsume, q *topology.Queue) (queue.Consumer, *frame.Error) {
 	const argPriority, argStreamOffset = "x-priority", "x-stream-offset"
-	settings := queue.Consumer{Prefetch: ch.prefetch, AutoAck: m.NoAck, Exclusive: m.Exclusive}
+	settings := queue.Consumer{Prefetch: ch.prefetch, AutoAck: m.NoAck, Exclusive: m.Exclusive, Behind: ch.session.behind}
 	if priority := m.Arguments.Get(argPriority); priority.Present() {
 		var ok bool
 		if settings.Priority, ok = priority.Int(); !ok {

@@ -21,6 +21,7 @@ type waitingDelivery struct {
 func (c *consumer) Receive(d *shard.Delivery) {
 	s := c.channel.session
 	s.waiting.Push(waitingDelivery{d, c})
+	s.waitingCost += d.Cost
 	s.host.advancing.add(s)
 }
 
@@ -32,6 +33,9 @@ func (s *Session) deliver() {
 	for s.canDeliver() {
 		d := s.waiting.Pop()
 		d.to.take(d.Delivery)
+	}
+	if behind := s.waitingCost >= maxWaiting; behind != s.behind.Load() {
+		s.behind.Store(behind)
 	}
 }
 
@@ -48,6 +52,7 @@ func (s *Session) deliverNow(chosen func(*consumer) bool) {
 
 func (c *consumer) take(d *shard.Delivery) {
 	ch := c.channel
+	ch.session.waitingCost -= d.Cost
 	defer d.Finish(ch.session.host.shard)
 	if ch.state == channelClosing {
 		for _, h := range d.Handouts {

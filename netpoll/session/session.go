@@ -1,6 +1,7 @@
 package session
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/warrenmq/warren/frame"
@@ -17,6 +18,8 @@ const (
 	maxParked = 1 << 20
 	// deliveryBacklog is the unwritten output at which deliveries wait in their queues.
 	deliveryBacklog = 512 << 10
+	// maxWaiting is the deliveries that may wait for that, over all consumers, before queues send no more.
+	maxWaiting = 1 << 20
 	// maxBacklog is the unwritten output at which the socket is no longer read. It is far above
 	// deliveryBacklog, so that a client that writes without reading meanwhile does not deadlock.
 	maxBacklog = 32 << 20
@@ -69,13 +72,15 @@ type Session struct {
 	channelMax          int
 	frameMax            int
 
-	carry    []byte // the start of a frame whose end has not been read
-	out      output
-	sender   *shard.Sender
-	marks    ring.FIFO[mark]
-	waiting  ring.FIFO[waitingDelivery]
-	channels map[uint16]*channel
-	latest   *channel // saves the lookup while frames keep to one channel
+	carry       []byte // the start of a frame whose end has not been read
+	out         output
+	sender      *shard.Sender
+	marks       ring.FIFO[mark]
+	waiting     ring.FIFO[waitingDelivery]
+	waitingCost int
+	behind      *atomic.Bool // read by shards, so it is kept away from what changes all the time
+	channels    map[uint16]*channel
+	latest      *channel // saves the lookup while frames keep to one channel
 
 	confirming   []*channel // those with publishes that no mark covers yet
 	stalled      []*channel
@@ -105,6 +110,7 @@ type mark struct {
 // Open starts a session. Its Ready must be called whenever the socket may have become ready.
 func (h *Host) Open(socket Socket, transport Transport) *Session {
 	s := &Session{host: h, socket: socket, transport: transport, id: h.config.Topology.NewID(), frameMax: handshakeFrameMax}
+	s.behind = new(atomic.Bool)
 	s.out.buffers = &h.shard.Buffers
 	s.sender = h.shard.NewSender(s.landed)
 	s.deadline.Fire = s.timeOut

@@ -3,6 +3,7 @@ package queue
 import (
 	"container/list"
 	"math"
+	"sync/atomic"
 
 	"github.com/warrenmq/warren/frame"
 )
@@ -18,6 +19,8 @@ const (
 type Outlet interface {
 	// Deliver hands over messages. The consumer gets no more than its credit until Refund.
 	Deliver(h Handout, cost int)
+	// Withhold takes credit with no messages, so that its Refund says when the socket has caught up.
+	Withhold(credit int)
 	// Starved says that the consumer's Limiter is spent. It gets nothing more until Wake.
 	Starved()
 	// Cancelled says that the queue has been deleted.
@@ -27,8 +30,11 @@ type Outlet interface {
 // Consumer is a subscription. Its exported fields are fixed before Subscribe; from then on it
 // belongs to the queue's shard.
 type Consumer struct {
-	Outlet             Outlet
-	Limiter            *Limiter
+	Outlet  Outlet
+	Limiter *Limiter
+	// Behind, if not nil, is set while the consumer's socket has enough waiting for it, whatever the
+	// consumer's own credit. It bounds a connection that has many consumers.
+	Behind             *atomic.Bool
 	Prefetch           int // 0 for no limit
 	Priority           int64
 	AutoAck, Exclusive bool

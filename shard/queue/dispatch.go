@@ -64,10 +64,17 @@ func (q *Queue) dispatch() {
 
 // hasRoom reports whether any consumer has room. If so, the first in turn has.
 func (q *Queue) hasRoom() bool {
-	for q.first != nil && q.first.room() == 0 {
-		q.unlist(q.first)
+	for c := q.first; c != nil; c = q.first {
+		if c.room() > 0 {
+			if c.Behind == nil || !c.Behind.Load() {
+				return true
+			}
+			c.Outlet.Withhold(c.credit)
+			c.credit = 0
+		}
+		q.unlist(c)
 	}
-	return q.first != nil
+	return false
 }
 
 // serve gives the next consumer in turn the leading messages of head, whose first is alive at now.
