@@ -3,6 +3,7 @@ package warren
 import (
 	"errors"
 
+	"github.com/warrenmq/warren/shard"
 	"github.com/warrenmq/warren/shard/store"
 	"github.com/warrenmq/warren/topology"
 )
@@ -11,6 +12,9 @@ import (
 type Report struct {
 	// Queues are the durable queues, by vhost and name.
 	Queues []QueueReport
+	// Homeless counts the messages in a damaged directory whose queues have no definition,
+	// because it was deleted or has been lost. A repair sets them aside.
+	Homeless int64
 	// Damage has a line for each fault, which names its file. If a log is among
 	// them, it may have had messages or acknowledgements that no count shows.
 	Damage []string
@@ -31,17 +35,20 @@ func Check(dataDir string, repair bool) (_ *Report, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, dir.Close()) }()
-	found, err := store.Check(dir, repair)
-	if err != nil {
-		return nil, err
-	}
-	queues, _, err := topology.New().Restore(found.Definitions, func(*topology.Queue) int { return 0 })
+	var queues []*topology.Queue
+	found, err := store.Check(dir, repair, func(definitions [][]byte) (_ map[uint64]int, err error) {
+		queues, _, err = topology.New().Restore(definitions, func(*topology.Queue) int { return 0 })
+		return shard.Placement(queues), err
+	})
 	if err != nil {
 		return nil, err
 	}
 	var report Report
 	for _, q := range queues {
 		report.Queues = append(report.Queues, QueueReport{q.Vhost.Name, q.Name, found.Intact[q.ID], found.Lost[q.ID]})
+	}
+	if len(found.Damage) > 0 { // otherwise they are only left over from deleted queues
+		report.Homeless = found.Homeless
 	}
 	for _, d := range found.Damage {
 		report.Damage = append(report.Damage, d.Path+": "+d.Problem)

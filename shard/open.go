@@ -19,11 +19,7 @@ func Open(fs store.FS, options store.Options, definitions *topology.Topology, sh
 		for _, orphan := range orphans {
 			options.Log.Warn("leaving out a stored definition", "error", orphan)
 		}
-		placement := make(map[uint64]int, len(queues))
-		for _, q := range queues {
-			placement[q.ID] = q.Shard
-		}
-		return placement, err
+		return Placement(queues), err
 	}
 	data, err := store.Open(fs, options)
 	if err != nil {
@@ -47,6 +43,15 @@ func Open(fs store.FS, options store.Options, definitions *topology.Topology, sh
 		shards[q.Shard].Queue(q) // starts x-expires
 	}
 	return data, nil
+}
+
+// Placement returns the queues' shards by their ids.
+func Placement(queues []*topology.Queue) map[uint64]int {
+	shards := make(map[uint64]int, len(queues))
+	for _, q := range queues {
+		shards[q.ID] = q.Shard
+	}
+	return shards
 }
 
 func (s *Shard) runJob(work, done func()) {

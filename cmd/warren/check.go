@@ -27,6 +27,9 @@ func (c *checkCmd) Run() error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
+	if report.Homeless > 0 {
+		fmt.Printf("%d more messages belong to queues that have no definition.\n", report.Homeless)
+	}
 	for _, line := range report.Damage {
 		fmt.Println("Damaged:", line)
 	}

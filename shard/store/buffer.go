@@ -15,6 +15,9 @@ import (
 // Large bodies are not copied into the buffer, and each is written once however many records have it.
 // The zero value is empty.
 type Buffer struct {
+	// headroom is left before each payload, for a log's batch header.
+	headroom int
+
 	data     []byte
 	bodies   []largeBody
 	payloads []payload
@@ -49,6 +52,9 @@ const (
 	keptBufferBytes = 16 << 20
 )
 
+// logBuffer returns a buffer whose payloads become batches.
+func logBuffer() Buffer { return Buffer{headroom: batchHeaderSize} }
+
 // Size returns the bytes that writing the buffer would take.
 func (b *Buffer) Size() int64 {
 	if !b.isOpen {
@@ -62,6 +68,7 @@ func (b *Buffer) openSize() int64 { return int64(len(b.data)-b.open.start) + b.o
 // begin starts a record, and a payload for it if none is open.
 func (b *Buffer) begin(k kind) []byte {
 	if !b.isOpen {
+		b.data, b.cutBytes = append(b.data, make([]byte, b.headroom)...), b.cutBytes+int64(b.headroom)
 		b.open, b.isOpen = payload{start: len(b.data), firstBody: len(b.bodies)}, true
 		b.data = binary.LittleEndian.AppendUint64(b.data, 0)
 	}
@@ -140,7 +147,7 @@ func (b *Buffer) reset() {
 	}
 	clear(b.bodies)
 	if cap(b.data) > keptBufferBytes {
-		*b = Buffer{}
+		*b = Buffer{headroom: b.headroom}
 	}
-	*b = Buffer{data: b.data[:0], bodies: b.bodies[:0], payloads: b.payloads[:0], bodyAt: b.bodyAt}
+	*b = Buffer{headroom: b.headroom, data: b.data[:0], bodies: b.bodies[:0], payloads: b.payloads[:0], bodyAt: b.bodyAt}
 }

@@ -4,32 +4,44 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 )
 
 // Report is what Check found.
 type Report struct {
-	// Definitions are the intact ones, in order of their keys.
-	Definitions [][]byte
 	// Intact and Lost count persistent messages by queue. What a damaged log had is not known.
 	Intact, Lost map[uint64]int64
-	Damage       []*DamageError
+	// Homeless counts those of queues that have no definition, because it was deleted or has been lost.
+	Homeless int64
+	Damage   []*DamageError
 }
 
 // Check reads all that a directory holds. With repair, and if anything is damaged, it then starts a
 // new run from what is intact, and keeps the damaged files under names that start with "damaged-".
-func Check(fs FS, repair bool) (*Report, error) {
+// Those include the segments of queues whose definitions have been lost.
+func Check(fs FS, repair bool, restore Restorer) (*Report, error) {
 	r, err := readAll(fs, false)
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{Definitions: r.store.Definitions.values(), Intact: r.unpaged, Lost: make(map[uint64]int64)}
+	report := &Report{Intact: r.unpaged, Lost: make(map[uint64]int64)}
 	if err := r.checkPages(report); err != nil {
 		return nil, err
+	}
+	defined, err := restore(r.store.Definitions.values())
+	if err != nil {
+		return nil, err
+	}
+	for queue, n := range report.Intact {
+		if _, exists := defined[queue]; !exists {
+			report.Homeless += n
+			delete(report.Intact, queue)
+		}
 	}
 	if report.Damage = r.damage; !repair || len(r.damage) == 0 {
 		return report, nil
 	}
-	return report, repairAll(fs)
+	return report, repairAll(fs, defined)
 }
 
 func everywhere(uint64) (int, bool) { return 0, true }
@@ -78,21 +90,25 @@ func (r *recovery) checkPages(report *Report) error {
 	return nil
 }
 
-func repairAll(fs FS) error {
+func repairAll(fs FS, defined map[uint64]int) error {
 	r, err := readAll(fs, true)
 	if err != nil {
 		return err
 	}
-	if err := r.repair(); err != nil {
+	if err := r.repair(defined); err != nil {
 		return errors.Join(err, r.undo())
 	}
 	return r.store.Close()
 }
 
-func (r *recovery) repair() error {
+func (r *recovery) repair(defined map[uint64]int) error {
 	if err := r.checkPages(&Report{Intact: r.unpaged, Lost: r.unpaged}); err != nil {
 		return err
 	}
+	r.pages = slices.DeleteFunc(r.pages, func(p *Page) bool {
+		_, exists := defined[p.First.Queue]
+		return !exists
+	})
 	if err := r.copyDamaged(); err != nil {
 		return err
 	}

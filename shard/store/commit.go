@@ -85,7 +85,9 @@ func (r *recovery) distribute(place placement) map[string]bool {
 		p.segment = uses[u]
 		p.segment.pages++
 		r.store.pages[shard] = append(r.store.pages[shard], p)
-		r.store.disks[shard].Records().Page(p)
+		records := r.store.disks[shard].Records()
+		records.Page(p)
+		records.cut() // so that damage to one costs no other
 	}
 	return needed
 }

@@ -84,7 +84,7 @@ func isSubsequence(part, whole []string) bool {
 
 func check(tb testing.TB, fs store.FS, repair bool) *store.Report {
 	tb.Helper()
-	report, err := store.Check(fs, repair)
+	report, err := store.Check(fs, repair, restore)
 	must(tb, err)
 	return report
 }
@@ -127,14 +127,19 @@ func TestRepairKeepsAllThatIsIntact(t *testing.T) {
 
 		got, err := served(t, fs)
 		var intact int64
-		for _, definition := range report.Definitions {
-			intact += report.Intact[uint64(definition[0]-'0')]
+		for _, n := range report.Intact {
+			intact += n
 		}
 		if err != nil || !isSubsequence(got, all) || int64(len(got)) != intact {
 			t.Fatalf("with %v, got %q and the error %v, want the %d that were reported intact", i, got, err, intact)
 		}
+		for _, name := range named(i.files, "segment-") {
+			if left := fs.Files(); left[name] == nil && left["damaged-"+name] == nil {
+				t.Fatalf("with %v, %s is gone after the next start", i, name)
+			}
+		}
 		// A flip spoils one batch or one page, and no batch has more than two messages.
-		if flipped := len(i.files[i.name]) == len(files[i.name]); flipped && len(report.Definitions) == shardCount && len(got) < len(all)-2 {
+		if flipped := len(i.files[i.name]) == len(files[i.name]); flipped && report.Homeless == 0 && len(got) < len(all)-2 {
 			t.Fatalf("with %v, only %q are left", i, got)
 		}
 	}
@@ -151,7 +156,7 @@ func TestRepairSurvivesACrashAtEachOperation(t *testing.T) {
 		check(t, fs, true)
 		want, err := served(t, fs)
 		must(t, err)
-		atEachOperation(i.files, func(fs *storetest.FS) { _, _ = store.Check(fs, true) }, func(fs *storetest.FS) {
+		atEachOperation(i.files, func(fs *storetest.FS) { _, _ = store.Check(fs, true, restore) }, func(fs *storetest.FS) {
 			check(t, fs, true)
 			checkServed(t, fs, want...)
 			if data := i.files[i.name]; !bytes.Equal(fs.Files()["damaged-"+i.name], data) {
@@ -203,7 +208,7 @@ func TestUnknownFormatIsRefusedUntouched(t *testing.T) {
 	files["manifest"] = fmt.Appendf(nil, "warren data format %d\nand who knows what else\n", store.FormatVersion+1)
 	fs := storetest.Holding(files)
 	_, openErr := open(t, fs)
-	_, repairErr := store.Check(fs, true)
+	_, repairErr := store.Check(fs, true, restore)
 	for _, err := range []error{openErr, repairErr} {
 		if want := fmt.Sprint("has data format ", store.FormatVersion+1); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got the error %v, want one with %q", err, want)

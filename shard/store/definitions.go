@@ -11,6 +11,9 @@ import (
 // minDefinitionsLog keeps a small set of definitions from being rewritten all the time.
 const minDefinitionsLog = 1 << 20
 
+// definitionOverhead is what a definition takes in a batch of its own, beside its key and value.
+const definitionOverhead = batchHeaderSize + payloadHeadSize + 9
+
 // Definitions is a durable map from keys to values, in a log of its own. It has no goroutine:
 // a change is only noted, and whichever shard next syncs its log writes it. It is safe for concurrent use.
 type Definitions struct {
@@ -63,7 +66,7 @@ func (d *Definitions) sync() error {
 			d.records.defined(c.Key, c.Value)
 		}
 	}
-	if d.err = d.flush(); d.err == nil && d.log.size > max(minDefinitionsLog, 3*d.size) {
+	if d.err = d.flush(); d.err == nil && d.log.size > max(minDefinitionsLog, 3*(d.size+int64(len(d.live))*definitionOverhead)) {
 		d.err = d.compact()
 	}
 	if d.err == nil {
@@ -90,10 +93,11 @@ func (d *Definitions) flush() error {
 	return d.log.sync()
 }
 
-// writeAll adds every definition to the log.
+// writeAll adds every definition to the log, each in a batch of its own so that damage costs little.
 func (d *Definitions) writeAll() error {
 	for _, key := range slices.Sorted(maps.Keys(d.live)) {
 		d.records.defined(key, d.live[key])
+		d.records.cut()
 	}
 	return d.flush()
 }

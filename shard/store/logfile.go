@@ -85,23 +85,24 @@ func createLog(fs FS, run uint64, log int) (*logWriter, error) {
 	return w, err
 }
 
-// write appends the records, if any, and empties their buffer.
+// write appends a batch for each payload of a logBuffer, and empties it.
 func (w *logWriter) write(records *Buffer) error {
 	defer records.reset()
-	if records.cut(); len(records.payloads) == 0 {
-		return nil
+	records.cut()
+	start := w.size
+	for _, p := range records.payloads {
+		h := batchHeader{oldest: w.oldest, checksum: records.checksum(p), size: p.size, synced: w.synced}
+		h.append(records.data[p.start-batchHeaderSize:][:0], w.salt, w.size)
+		w.size, w.dirty = w.size+batchHeaderSize+p.size, true
 	}
-	if err := records.writeTo(io.NewOffsetWriter(w.file, w.size+batchHeaderSize)); err != nil {
-		return err
-	}
-	w.dirty = true
-	return w.writeHeader(batchHeader{checksum: records.checksum(records.payloads[0]), size: records.Size()})
+	return records.writeTo(io.NewOffsetWriter(w.file, start))
 }
 
+// writeHeader appends an empty batch.
 func (w *logWriter) writeHeader(h batchHeader) error {
 	h.oldest, h.synced = w.oldest, w.synced
 	_, err := w.file.WriteAt(h.append(w.header[:0], w.salt, w.size), w.size)
-	w.size += batchHeaderSize + h.size
+	w.size += batchHeaderSize
 	return err
 }
 

@@ -35,7 +35,7 @@ type recovery struct {
 
 func newRecovery(fs FS, log *slog.Logger, tolerant bool) (*recovery, error) {
 	r := &recovery{
-		store: &Store{fs: fs, log: log, Definitions: &Definitions{live: make(map[string][]byte)}},
+		store: &Store{fs: fs, log: log, Definitions: &Definitions{records: logBuffer(), live: make(map[string][]byte)}},
 		fs:    fs, log: log, tolerant: tolerant,
 		logs: make(map[logID]int64), segments: make(map[uint64]*segment), unpaged: make(map[uint64]int64),
 	}

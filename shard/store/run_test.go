@@ -35,15 +35,8 @@ func open(tb testing.TB, fs store.FS) (_ *run, err error) {
 	r := &run{TB: tb}
 	r.Store, err = store.Open(fs, store.Options{
 		Shards: shardCount, LogFileSize: logFileSize, Log: slog.New(slog.DiscardHandler),
-		Failed: func(err error) { r.failed = err },
-		Restore: func(definitions [][]byte) (map[uint64]int, error) {
-			shards := make(map[uint64]int)
-			for _, d := range definitions {
-				queue, _ := strconv.ParseUint(string(d), 10, 64)
-				shards[queue] = int(queue % shardCount)
-			}
-			return shards, nil
-		},
+		Failed:  func(err error) { r.failed = err },
+		Restore: restore,
 	})
 	if err != nil {
 		return nil, err
@@ -177,4 +170,13 @@ func sample(tb testing.TB, clean bool) (files map[string][]byte, bodies []string
 // named returns the names that have a prefix, in order.
 func named(files map[string][]byte, prefix string) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return !strings.HasPrefix(name, prefix) })
+}
+
+func restore(definitions [][]byte) (map[uint64]int, error) {
+	shards := make(map[uint64]int)
+	for _, d := range definitions {
+		queue, _ := strconv.ParseUint(string(d), 10, 64)
+		shards[queue] = int(queue % shardCount)
+	}
+	return shards, nil
 }

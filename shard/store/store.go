@@ -20,6 +20,10 @@ const (
 	spaceCheckBytes = 1 << 20
 )
 
+// Restorer is given the stored definitions in order of their keys, and returns
+// the shard of each queue. The messages of any other queue are dropped.
+type Restorer func(definitions [][]byte) (shards map[uint64]int, err error)
+
 // Options configure Open.
 type Options struct {
 	Shards int
@@ -28,9 +32,7 @@ type Options struct {
 	// LogFileSize is the size at which a log goes on in a new file. The default is 16 MiB.
 	LogFileSize int64
 	Log         *slog.Logger
-	// Restore is given the stored definitions in order of their keys, and returns
-	// the shard of each queue. The messages of any other queue are dropped.
-	Restore func(definitions [][]byte) (shards map[uint64]int, err error)
+	Restore     Restorer
 	// Failed is called once, from any goroutine, if a log cannot be written or synced.
 	Failed func(error)
 }
@@ -95,7 +97,7 @@ func (s *Store) Attach(shard int, run Runner) (*Disk, []*Page) {
 }
 
 func (s *Store) addDisk(log *logWriter) *Disk {
-	d := &Disk{store: s, log: log, next: new(flush), current: new(flush), generation: 1, oldest: 1}
+	d := &Disk{store: s, log: log, next: &flush{records: logBuffer()}, current: &flush{records: logBuffer()}, generation: 1, oldest: 1}
 	d.write, d.written = d.writeLog, d.logWritten
 	s.disks = append(s.disks, d)
 	return d
