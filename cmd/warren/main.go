@@ -27,7 +27,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	command := kong.Parse(&cli{},
+	parser := kong.Must(&cli{},
 		kong.Name("warren"),
 		kong.Description("A fast AMQP 0-9-1 broker that is compatible with RabbitMQ."),
 		kong.Vars{"data": defaultDataDir},
@@ -35,5 +35,7 @@ func main() {
 		kong.Bind(ctl.NewConsole(os.Stdin, os.Stdout, os.Stderr)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)
+	command, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(ctl.Redact(err))
 	command.FatalIfErrorf(command.Run())
 }

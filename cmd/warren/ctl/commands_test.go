@@ -132,8 +132,9 @@ func TestPasswordAndTagsChangeApart(t *testing.T) {
 
 func TestBadPasswords(t *testing.T) {
 	o := newOperator(t)
-	o.fails("user add alice hunter2", "a password cannot follow")
-	o.fails("user password guest hunter2", "a password cannot follow")
+	o.fails("user add alice --tags management hunter2", "a password cannot be an argument")
+	o.fails("user password guest hunter2", "a password cannot be an argument")
+	o.fails("status http://guest:hunter2@127.0.0.1:1", "name the broker with --url")
 	o.fails("user add alice", "no password was given")
 	o.typing("hunter2\xff").fails("user add alice", "not valid UTF-8")
 	o.sees("user list", userHeader+guestRow)

@@ -56,9 +56,10 @@ func (o operator) run(line string) (string, error) {
 		kong.BindTo(o.t.Context(), (*context.Context)(nil)),
 		kong.Bind(NewConsole(strings.NewReader(o.input), &out, io.Discard)),
 	).Parse(args)
-	if err == nil {
-		err = command.Run()
+	if err != nil {
+		return "", Redact(err)
 	}
+	err = command.Run()
 	return out.String(), err
 }
 

@@ -2,12 +2,9 @@ package ctl
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
-
-	"github.com/alecthomas/kong"
 )
 
 type userCmd struct {
@@ -47,35 +44,18 @@ func splitTags(tags []string) []string {
 	return append([]string{}, strings.Fields(strings.ReplaceAll(strings.Join(tags, " "), ",", " "))...)
 }
 
-// loginName is the user whose password a command reads.
-type loginName string
-
-// Decode implements kong.MapperValue. It catches a password that follows the name, as it does
-// in rabbitmqctl, because kong's own complaint would print it.
-func (n *loginName) Decode(ctx *kong.DecodeContext) error {
-	if err := ctx.Scan.PopValueInto("name", (*string)(n)); err != nil {
-		return err
-	}
-	if ctx.Scan.Peek().IsValue() {
-		return errors.New("a password cannot follow it, where other processes could see it: type it at the prompt, or send it on standard input")
-	}
-	return nil
-}
-
-func (n loginName) resource() resource { return userResource(string(n)) }
-
 // putPassword reads a password and puts the user with it.
-func (n loginName) putPassword(ctx context.Context, c *client, p printer, console *Console, tags []string) error {
-	password, err := console.newPassword(ctx, string(n))
+func putPassword(ctx context.Context, c *client, p printer, console *Console, name string, tags []string) error {
+	password, err := console.newPassword(ctx, name)
 	if err != nil {
 		return err
 	}
-	return put(ctx, c, p, n.resource(), plainLogin{password, splitTags(tags)})
+	return put(ctx, c, p, userResource(name), plainLogin{password, splitTags(tags)})
 }
 
 type userAddCmd struct {
-	Name loginName `arg:"" help:"The user's name."`
-	Tags []string  `placeholder:"TAG" help:"Access to the HTTP API: management, policymaker, monitoring or administrator. AMQP needs none."`
+	Name string   `arg:"" help:"The user's name."`
+	Tags []string `placeholder:"TAG" help:"Access to the HTTP API: management, policymaker, monitoring or administrator. AMQP needs none."`
 }
 
 func (*userAddCmd) Help() string {
@@ -85,18 +65,18 @@ func (*userAddCmd) Help() string {
 
 func (cmd *userAddCmd) Run(ctx context.Context, c *client, p printer, console *Console) error {
 	// The API would replace an existing user's password and tags without a word.
-	_, err := get[hashedLogin](ctx, c, cmd.Name.resource())
+	_, err := get[hashedLogin](ctx, c, userResource(cmd.Name))
 	switch {
 	case err == nil:
 		return fmt.Errorf("user %q exists already", cmd.Name)
 	case !hasStatus(err, http.StatusNotFound):
 		return err
 	}
-	return cmd.Name.putPassword(ctx, c, p, console, cmd.Tags)
+	return putPassword(ctx, c, p, console, cmd.Name, cmd.Tags)
 }
 
 type userPasswordCmd struct {
-	Name loginName `arg:"" help:"The user's name."`
+	Name string `arg:"" help:"The user's name."`
 }
 
 func (*userPasswordCmd) Help() string {
@@ -104,11 +84,11 @@ func (*userPasswordCmd) Help() string {
 }
 
 func (cmd *userPasswordCmd) Run(ctx context.Context, c *client, p printer, console *Console) error {
-	login, err := get[hashedLogin](ctx, c, cmd.Name.resource())
+	login, err := get[hashedLogin](ctx, c, userResource(cmd.Name))
 	if err != nil {
 		return err
 	}
-	return cmd.Name.putPassword(ctx, c, p, console, login.Tags)
+	return putPassword(ctx, c, p, console, cmd.Name, login.Tags)
 }
 
 type userTagsCmd struct {
