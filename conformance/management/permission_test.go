@@ -213,3 +213,18 @@ func TestRevokingReachesAnOpenChannel(t *testing.T) {
 	u.raised(direct.publish("", "q", "b"), refused("write", "exchange 'amq.default'"))
 	s.connect().yields("q", "a")
 }
+
+func TestRevokingStopsAConsumer(t *testing.T) {
+	s := newScene(t)
+	s.warrenOnly("RabbitMQ checks a consumer's permission only when it subscribes")
+	u := s.grant(s.newUser(""), "", "", ".*")
+	owner, c := s.connect(), u.connect()
+	owner.queue("q", nil)
+	must(c.Consume("q", "", true, false, false, false, nil))(t)
+	closed := c.NotifyClose(make(chan *amqp.Error, 1))
+
+	s.delete("permissions/{v}/" + u.user).is(204)
+	u.raised(u.exception(closed), refused("read", "queue 'q'"))
+	owner.fill("q", "unread")
+	owner.yields("q", "unread")
+}
