@@ -23,8 +23,10 @@ const (
 type Chunk struct {
 	data []byte // nil while the messages are only on disk
 	*layout
-	bodies *[ChunkMessages]*message.Body // kept, like notes, when the chunk is reused
-	notes  *[ChunkMessages]store.Note
+	// Most chunks need none of these. They are made on first use, and kept when the chunk is reused.
+	bodies  *[ChunkMessages]*message.Body
+	times   *[ChunkMessages]times
+	returns *[ChunkMessages]uint32
 
 	count       int
 	live        Mask // not yet settled
@@ -62,7 +64,7 @@ func (c *Chunk) Message(i int) message.Message {
 }
 
 // Returns says how often the i'th message, which is a redelivery, has come back.
-func (c *Chunk) Returns(i int) int { return int(c.notes[i].Returns) }
+func (c *Chunk) Returns(i int) int { return int(c.returns[i]) }
 
 // Queue returns the queue that the chunk belongs to. It is for the queue's shard.
 func (c *Chunk) Queue() *Queue { return c.queue }
@@ -88,20 +90,31 @@ func (c *Chunk) put(i int, m *message.Message) {
 }
 
 func (c *Chunk) putLarge(i int, body *message.Body) {
-	if c.bodies == nil {
-		c.bodies = new([ChunkMessages]*message.Body)
-	}
 	body.Retain()
-	c.bodies[i] = body
+	lazily(&c.bodies)[i] = body
 	c.large |= 1 << i
 	c.charge(cap(body.Bytes()))
 }
 
-func (c *Chunk) note(i int) *store.Note {
-	if c.notes == nil {
-		c.notes = new([ChunkMessages]store.Note)
+// times are those of a store.Note.
+type times struct{ deadline, arrival time.Duration }
+
+// lazily returns an array, which it makes on first use.
+func lazily[T any](array **[ChunkMessages]T) *[ChunkMessages]T {
+	if *array == nil {
+		*array = new([ChunkMessages]T)
 	}
-	return &c.notes[i]
+	return *array
+}
+
+func (c *Chunk) note(i int) (n store.Note) {
+	if c.times != nil {
+		n.Deadline, n.Arrival = c.times[i].deadline, c.times[i].arrival
+	}
+	if c.returns != nil {
+		n.Returns = c.returns[i]
+	}
+	return n
 }
 
 // writeTo records messages in a log or a page.
@@ -113,9 +126,7 @@ func (c *Chunk) writeTo(b *store.Buffer, mask Mask) {
 		if e.Index, e.Record, e.Body = i, m.Record, nil; m.Large != nil {
 			e.Body = m.Large.Bytes()
 		}
-		if c.notes != nil {
-			e.Note = c.notes[i]
-		}
+		e.Note = c.note(i)
 		b.Message(id, &e, m.Large)
 	}
 }
@@ -125,7 +136,7 @@ func (c *Chunk) deadline(m Mask) time.Duration {
 	if m&-m&c.timed == 0 {
 		return timerwheel.Never
 	}
-	return c.notes[m.First()].Deadline
+	return c.times[m.First()].deadline
 }
 
 // expired returns the leading messages of m whose deadlines have come.
@@ -193,10 +204,13 @@ func (c *Chunk) releaseBodies(m Mask) {
 // recycle ends a chunk that is in no list.
 func (c *Chunk) recycle() {
 	host := c.queue.host
-	if c.unload(); c.notes != nil {
-		clear(c.notes[:c.count])
+	if c.unload(); c.times != nil {
+		clear(c.times[:c.count])
 	}
-	*c = Chunk{layout: c.layout, bodies: c.bodies, notes: c.notes}
+	if c.returns != nil {
+		clear(c.returns[:c.count])
+	}
+	*c = Chunk{layout: c.layout, bodies: c.bodies, times: c.times, returns: c.returns}
 	host.chunks.Put(c)
 }
 

@@ -127,7 +127,7 @@ func (r Run) measure(limit, credit int, now time.Duration) (p portion) {
 	c := r.Chunk
 	for rest := r.Mask; rest != 0 && limit > 0 && p.cost < credit; rest, limit = rest&(rest-1), limit-1 {
 		i, bit := rest.First(), rest&-rest
-		if c.timed&bit != 0 && c.notes[i].Deadline <= now {
+		if c.timed&bit != 0 && c.times[i].deadline <= now {
 			break
 		}
 		p.mask |= bit

@@ -97,7 +97,7 @@ func (o *order) head() Run {
 		return Run{c, c.ready}
 	}
 	if normal := o.levels[0].head(); o.turn == 2 && !c.folded() &&
-		(normal.folded() || normal.notes[normal.ready.First()].Arrival < c.notes[c.ready.First()].Arrival) {
+		(normal.folded() || normal.times[normal.ready.First()].arrival < c.times[c.ready.First()].arrival) {
 		c = normal
 	}
 	return Run{c, c.ready & -c.ready}

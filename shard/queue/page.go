@@ -82,14 +82,10 @@ func (p *page) describe() {
 		if c := s.chunk; c != nil {
 			mark.Gone &^= uint64(c.live)
 			for i := range (c.live & c.logged).All() {
-				var deadline time.Duration
-				if c.notes != nil {
-					deadline = c.notes[i].Deadline
-				}
-				p.Count(int(c.bodySizes[i]), deadline)
+				p.Count(int(c.bodySizes[i]), c.note(i).Deadline)
 			}
 			for i := range (c.live & c.redelivered).All() {
-				mark.SetReturns(i, c.notes[i].Returns)
+				mark.SetReturns(i, c.returns[i])
 			}
 		}
 		if mark.Gone != 0 || mark.Returns != nil {
@@ -246,8 +242,11 @@ func (p *page) unfold(number uint64, entries []store.Entry) {
 			note.Returns = max(note.Returns, mark.Returns[i])
 		}
 		redelivered := note.Returns > 0 || p.Suspect
-		if note != (store.Note{}) || redelivered {
-			*c.note(i) = note
+		if t := (times{note.Deadline, note.Arrival}); t != (times{}) {
+			lazily(&c.times)[i] = t
+		}
+		if redelivered {
+			lazily(&c.returns)[i] = note.Returns
 		}
 		c.count, c.live = i+1, c.live|bit
 		c.timed |= bitIf(note.Deadline != 0, bit)

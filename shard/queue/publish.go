@@ -97,11 +97,11 @@ func (q *Queue) stamp(r Run, ttl time.Duration) {
 	if ttl != topology.Unlimited {
 		r.Chunk.timed, deadline = r.Chunk.timed|r.Mask, q.host.Now+ttl
 	}
+	all := lazily(&r.Chunk.times)
 	for i := range r.Mask.All() {
-		note := r.Chunk.note(i)
-		if note.Deadline = deadline; q.quorum {
+		if all[i].deadline = deadline; q.quorum {
 			q.lastArrival = max(q.lastArrival+1, q.host.Now)
-			note.Arrival = q.lastArrival
+			all[i].arrival = q.lastArrival
 		}
 	}
 }

@@ -59,14 +59,21 @@ func (r Run) Settle(to *Consumer, outcome Outcome) {
 // countReturns returns the messages that are now past the delivery limit.
 func (q *Queue) countReturns(r Run) (spent Mask) {
 	c := r.Chunk
+	returns := lazily(&c.returns)
 	c.redelivered |= r.Mask
-	for i := range r.Mask.All() {
-		note := c.note(i)
-		if note.Returns++; int64(note.Returns) > q.settings.DeliveryLimit {
-			spent |= 1 << i
+	for rest := r.Mask; rest != 0; {
+		// Those that have come back equally often, which is usually all, share a record.
+		n, same := returns[rest.First()]+1, Mask(0)
+		for i := range rest.All() {
+			if returns[i]+1 == n {
+				returns[i], same = n, same|1<<i
+			}
 		}
-		if c.logged&(1<<i) != 0 {
-			q.host.Disk.Records().Returned(c.id(), i, note.Returns)
+		if rest &^= same; int64(n) > q.settings.DeliveryLimit {
+			spent |= same
+		}
+		if logged := same & c.logged; logged != 0 {
+			q.host.Disk.Records().Returned(c.id(), uint64(logged), n)
 		}
 	}
 	return spent

@@ -90,9 +90,9 @@ func (b *Buffer) Settled(id ChunkID, mask uint64, bodyBytes int64) {
 	b.data = appendUint64s(appendID(b.begin(kindSettled), id), mask, uint64(bodyBytes))
 }
 
-// Returned records that a message has been given back, and how often in all.
-func (b *Buffer) Returned(id ChunkID, index int, returns uint32) {
-	b.data = binary.LittleEndian.AppendUint32(append(appendID(b.begin(kindReturned), id), byte(index)), returns)
+// Returned records that messages have been given back, and how often in all.
+func (b *Buffer) Returned(id ChunkID, mask uint64, returns uint32) {
+	b.data = binary.LittleEndian.AppendUint32(appendUint64s(appendID(b.begin(kindReturned), id), mask), returns)
 }
 
 // Page records all there is to know about a page's chunks, in place of every earlier record about them.

@@ -56,8 +56,8 @@ func (r *replay) apply(payload []byte) bool {
 		case kindSettled:
 			l.settle(id.Number, d.uint64(), d.int64())
 		case kindReturned:
-			if index, returns := int(d.uint8()), d.uint32(); d.require(index < chunkMessages) {
-				l.setReturns(id.Number, index, returns)
+			for mask, returns := d.uint64(), d.uint32(); mask != 0; mask &= mask - 1 {
+				l.setReturns(id.Number, bits.TrailingZeros64(mask), returns)
 			}
 		case kindPageDropped:
 			if p := l.page(id.Number); p != nil {
