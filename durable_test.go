@@ -79,6 +79,15 @@ func TestRestartDropsWhatIsTransientOrDeleted(t *testing.T) {
 	c.drain("mixed", 1, 3)
 }
 
+func TestQuorumQueueKeepsMessagesOfAnyDeliveryMode(t *testing.T) {
+	c := newClient(t, warren.Options{})
+	c.declare("q", amqp.Table{"x-queue-type": "quorum"})
+	c.send("q", amqp.Publishing{}, 1)
+	c.send("q", persistent(), 2)
+	c.restart()
+	c.drain("q", 1, 2)
+}
+
 func TestRestartKeepsOrderAndPriority(t *testing.T) {
 	c := newClient(t, warren.Options{})
 	c.declare("q", amqp.Table{"x-max-priority": 5})

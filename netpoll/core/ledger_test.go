@@ -296,8 +296,11 @@ func (l *ledger) trouble() {
 // restart records that the broker and all its clients have gone.
 func (l *ledger) restart(clean bool) {
 	for _, m := range l.messages {
-		m.vanished, m.doubtful = !m.persistent, m.doubtful || !clean
+		// A quorum queue keeps a transient message, but its dead letters elsewhere go.
+		kept := slices.ContainsFunc(m.entries, func(e *entry) bool { return e.account.quorum })
+		m.vanished, m.doubtful = !m.persistent && !kept, m.doubtful || !clean
 		for _, e := range m.entries {
+			e.excused = e.excused || !m.persistent
 			if e.account.transient {
 				e.gone, e.excused = true, true
 			} else if e.end == acknowledged && !e.doubtful {

@@ -233,7 +233,7 @@ func (p *page) unfold(number uint64, entries []store.Entry) {
 	c := q.newChunk(p.level, number)
 	for j := range entries {
 		e := &entries[j]
-		i, bit, persistent := e.Index, Mask(1)<<e.Index, e.Record.Flags()&message.Persistent != 0
+		i, bit, persistent := e.Index, Mask(1)<<e.Index, q.keeps(e.Record.Flags())
 		if s.written |= bit; Mask(mark.Gone)&bit != 0 || p.recovered && !persistent {
 			continue
 		}
@@ -250,7 +250,7 @@ func (p *page) unfold(number uint64, entries []store.Entry) {
 		}
 		c.count, c.live = i+1, c.live|bit
 		c.timed |= bitIf(note.Deadline != 0, bit)
-		c.logged |= bitIf(persistent && q.Definition.Durable, bit)
+		c.logged |= bitIf(persistent, bit)
 		c.redelivered |= bitIf(redelivered, bit)
 		q.length, q.bytes = q.length+1, q.bytes+int64(e.Record.BodySize())
 	}

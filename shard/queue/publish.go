@@ -85,10 +85,15 @@ func (q *Queue) store(arrivals []Arrival) Run {
 	if c.live |= run.Mask; ttl != topology.Unlimited || q.quorum {
 		q.stamp(run, ttl)
 	}
-	if traits.Flags&message.Persistent != 0 && q.Definition.Durable {
+	if q.keeps(traits.Flags) {
 		q.log(run)
 	}
 	return run
+}
+
+// keeps reports whether a message is to survive a restart. In a quorum queue all do, whatever their delivery mode.
+func (q *Queue) keeps(flags message.Flags) bool {
+	return q.quorum || flags&message.Persistent != 0 && q.Definition.Durable
 }
 
 // stamp notes when new messages came and when they expire.
