@@ -10,6 +10,7 @@ package warren
 
 import (
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -96,7 +97,11 @@ func (b *Broker) adminConfig(definitions *topology.Topology, options *Options) a
 	}
 	for _, p := range b.ports {
 		protocol := strings.Replace(p.Scheme(), "amqps", "amqp/ssl", 1)
-		config.Listeners = append(config.Listeners, admin.Listener{Protocol: protocol, Addr: p.socket.Addr()})
+		listener := admin.Listener{Protocol: protocol, Addr: p.socket.Addr()}
+		if p.TLS != nil {
+			listener.Certificate = func() *x509.Certificate { return p.credentials.Load().Certificates[0].Leaf }
+		}
+		config.Listeners = append(config.Listeners, listener)
 	}
 	return config
 }

@@ -4,6 +4,7 @@ package admin
 
 import (
 	"context"
+	"crypto/x509"
 	"log/slog"
 	"net"
 	"net/http"
@@ -46,6 +47,8 @@ type Listener struct {
 	// Protocol is amqp, amqp/ssl, http or https.
 	Protocol string
 	Addr     net.Addr
+	// Certificate returns the one in use. It is nil without TLS.
+	Certificate func() *x509.Certificate
 }
 
 // Server serves the HTTP port.

@@ -107,10 +107,13 @@ func (k bindingKind) between(r *request) []binding {
 }
 
 func (k bindingKind) find(r *request) (binding, error) {
+	wanted := r.PathValue("key")
+	// Scripts often put the routing key itself in the path, escaped only once.
+	if key, err := url.QueryUnescape(wanted); err == nil && !strings.Contains(wanted, "~") {
+		wanted = propertiesKey(key, nil)
+	}
 	for _, b := range k.between(r) {
-		// Scripts often put the routing key itself in the path, escaped only once.
-		key, wanted := propertiesKey(b.item.Key, b.item.Arguments), r.PathValue("key")
-		if unescaped, err := url.QueryUnescape(wanted); key == wanted || err == nil && !strings.Contains(wanted, "~") && key == propertiesKey(unescaped, nil) {
+		if propertiesKey(b.item.Key, b.item.Arguments) == wanted {
 			return b, nil
 		}
 	}

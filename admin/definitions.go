@@ -89,25 +89,37 @@ func (r *request) mention(leftOut []string) {
 	}
 }
 
-func exportDefinitions(r *request) (err error) {
-	export := struct {
-		RabbitVersion string `json:"rabbit_version"`
-		identity
-		Format string `json:"rabbitmq_definition_format"`
-		Vhost  string `json:"original_vhost_name,omitempty"`
-		*definitions.File
-	}{RabbitVersion: session.RabbitMQVersion, identity: r.identity(), Format: "cluster"}
-	if r.vhost == nil {
-		export.File, err = definitions.Export(r.Topology)
-	} else {
-		export.Format, export.Vhost = "single_virtual_host", r.vhost.Name
-		export.File, err = definitions.ExportVhost(r.vhost)
-	}
+type export struct {
+	RabbitVersion string `json:"rabbit_version"`
+	identity
+	Format string `json:"rabbitmq_definition_format"`
+	Vhost  string `json:"original_vhost_name,omitempty"`
+	*definitions.File
+}
+
+func exportDefinitions(r *request) error {
+	file, err := definitions.Export(r.Topology)
 	if err != nil {
 		return err
 	}
+	return r.answerExport(export{Format: "cluster", File: file})
+}
+
+func exportVhost(r *request) error {
+	if r.findVhost() != nil {
+		return badRequest("vhost_not_found") // not 404, as on RabbitMQ
+	}
+	file, err := definitions.ExportVhost(r.vhost)
+	if err != nil {
+		return err
+	}
+	return r.answerExport(export{Format: "single_virtual_host", Vhost: r.vhost.Name, File: file})
+}
+
+func (r *request) answerExport(e export) error {
+	e.RabbitVersion, e.identity = session.RabbitMQVersion, r.identity()
 	if name := r.URL.Query().Get("download"); name != "" {
 		r.out.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 	}
-	return r.answer(export)
+	return r.answer(e)
 }

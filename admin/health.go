@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/warrenmq/warren/admin/internal/client"
 	"github.com/warrenmq/warren/frame"
@@ -90,6 +91,30 @@ func protocolName(name string) string {
 		return "http"
 	}
 	return name
+}
+
+func checkCertificates(r *request) error {
+	within, err := strconv.ParseUint(r.PathValue("within"), 10, 16)
+	if err != nil {
+		return badRequest("Invalid expiration value.")
+	}
+	days, known := map[string]int{"days": 1, "weeks": 7, "months": 30, "years": 365}[r.PathValue("unit")]
+	if !known {
+		return badRequest("Time unit not recognised. Supported units: days, weeks, months, years.")
+	}
+	var expiring []verdict
+	for _, l := range r.Listeners {
+		if l.Certificate == nil {
+			continue
+		}
+		if end := l.Certificate().NotAfter; end.Before(time.Now().AddDate(0, 0, int(within)*days)) {
+			expiring = append(expiring, verdict{"node": r.node, "protocol": l.Protocol, "port": addrPort(l.Addr).Port(), "certfile_expires_on": []time.Time{end}})
+		}
+	}
+	if expiring != nil {
+		return r.fail("Certificates expiring", verdict{"expired": expiring})
+	}
+	return r.pass(verdict{})
 }
 
 // testAliveness sends a message through a queue whose name monitoring users' permissions allow for.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/warrenmq/warren/netpoll/session"
+	"github.com/warrenmq/warren/shard/queue"
 	"github.com/warrenmq/warren/topology"
 )
 
@@ -90,10 +91,9 @@ func getOverview(r *request) error {
 		return r.answer(o)
 	}
 	totals := r.Cores.Totals()
-	o.Traffic, o.ObjectTotals.Connections, o.ObjectTotals.Channels = viewTraffic(&totals.Traffic), totals.Connections, totals.Channels
-	o.Traffic.set("publish", totals.Published) // once for each message, however many queues took it
-	o.Traffic.set("confirm", totals.Confirmed)
-	o.Traffic.set("unroutable", totals.Unroutable)
+	totals.Traffic[queue.Published] = totals.Published // once for each message, however many queues took it
+	o.Traffic = viewTraffic(&totals.Traffic, namedReading{"confirm", totals.Confirmed}, namedReading{"unroutable", totals.Unroutable})
+	o.ObjectTotals.Connections, o.ObjectTotals.Channels = totals.Connections, totals.Channels
 	o.Listeners = r.viewListeners()
 	return r.answer(o)
 }

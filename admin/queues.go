@@ -2,6 +2,7 @@ package admin
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/warrenmq/warren/admin/internal/definitions"
 	"github.com/warrenmq/warren/admin/internal/jsonform"
@@ -25,6 +26,7 @@ type queueView struct {
 	Bytes        int64       `json:"message_bytes"`
 	ReadyBytes   int64       `json:"message_bytes_ready"`
 	UnackedBytes int64       `json:"message_bytes_unacknowledged"`
+	Memory       int64       `json:"memory"`
 	Traffic      trafficView `json:"message_stats"`
 }
 
@@ -44,7 +46,7 @@ func (a *api) viewQueue(q *topology.Queue, stats *queue.Stats) queueView {
 		Policy: policyName(settings.Policy), OperatorPolicy: policyName(settings.OperatorPolicy),
 		PolicyDefinition: jsonform.Table(settings.PolicyDefinition),
 		Consumers:        stats.Consumers, depthView: viewDepth(stats), Traffic: viewTraffic(&stats.Traffic),
-		Bytes: stats.ReadyBytes + stats.UnackedBytes, ReadyBytes: stats.ReadyBytes, UnackedBytes: stats.UnackedBytes,
+		Bytes: stats.ReadyBytes + stats.UnackedBytes, ReadyBytes: stats.ReadyBytes, UnackedBytes: stats.UnackedBytes, Memory: stats.Memory,
 	}
 	if settings.DeliveryLimit != topology.Unlimited {
 		view.DeliveryLimit = settings.DeliveryLimit
@@ -64,19 +66,13 @@ func (a *api) viewQueues(queues []*topology.Queue) []any {
 
 // queueNumbers serves the sorts that dashboards use, without a view of every queue.
 func (a *api) queueNumbers(queues []*topology.Queue, field string) []float64 {
-	number := map[string]func(*queue.Stats) int64{
-		"messages":                func(s *queue.Stats) int64 { return s.Ready + s.Unacked },
-		"messages_ready":          func(s *queue.Stats) int64 { return s.Ready },
-		"messages_unacknowledged": func(s *queue.Stats) int64 { return s.Unacked },
-		"message_bytes":           func(s *queue.Stats) int64 { return s.ReadyBytes + s.UnackedBytes },
-		"consumers":               func(s *queue.Stats) int64 { return int64(s.Consumers) },
-	}[field]
+	number := statsField(field)
 	if number == nil {
 		return nil
 	}
 	numbers := make([]float64, len(queues))
-	for i, stats := range a.eachStats(queues, false) {
-		numbers[i] = float64(number(stats))
+	for i, stats := range a.eachStats(queues, strings.HasPrefix(field, "message_stats.")) {
+		numbers[i] = number(stats)
 	}
 	return numbers
 }
@@ -88,12 +84,35 @@ func queuesIn(vhosts ...*topology.Vhost) (queues []*topology.Queue) {
 	return queues
 }
 
+// listedQueue holds what a list is filtered and sorted by, so that only the queues on a page are read.
+type listedQueue struct {
+	vhost *topology.Vhost
+	name  string
+	queue *topology.Queue
+}
+
+func unlist(listed []listedQueue) []*topology.Queue {
+	queues := make([]*topology.Queue, len(listed))
+	for i, l := range listed {
+		queues[i] = l.queue
+	}
+	return queues
+}
+
 func listQueues(r *request) error {
-	return answerList(r, listing.List[*topology.Queue]{
-		Items:   queuesIn(r.scope()...),
-		Name:    func(q *topology.Queue) (string, string) { return q.Vhost.Name, q.Name },
-		View:    r.viewQueues,
-		Numbers: r.queueNumbers,
+	var listed []listedQueue
+	for _, v := range r.scope() {
+		s := v.Snapshot()
+		listed = slices.Grow(listed, s.QueueCount())
+		for name, q := range s.NamedQueues() {
+			listed = append(listed, listedQueue{v, name, q})
+		}
+	}
+	return answerList(r, listing.List[listedQueue]{
+		Items:   listed,
+		Name:    func(l listedQueue) (string, string) { return l.vhost.Name, l.name },
+		View:    func(listed []listedQueue) []any { return r.viewQueues(unlist(listed)) },
+		Numbers: func(listed []listedQueue, field string) []float64 { return r.queueNumbers(unlist(listed), field) },
 	})
 }
 

@@ -28,6 +28,7 @@ func routes() []route {
 		on("GET /api/health/checks/node-is-quorum-critical", anyone, checkQuorum),
 		on("GET /api/health/checks/port-listener/{port}", anyone, checkPort),
 		on("GET /api/health/checks/protocol-listener/{protocols}", anyone, checkProtocols),
+		on("GET /api/health/checks/certificate-expiration/{within}/{unit}", anyone, checkCertificates),
 		on("GET /api/aliveness-test/{vhost}", member, testAliveness),
 
 		on("GET /api/vhosts", anyone, listVhosts),
@@ -112,7 +113,7 @@ func routes() []route {
 		on("GET /api/consumers/{vhost}", observer, listConsumers),
 
 		on("GET /api/definitions", administrator, exportDefinitions),
-		on("GET /api/definitions/{vhost}", vhostAdministrator, exportDefinitions),
+		on("GET /api/definitions/{vhost}", administrator, exportVhost),
 		on("POST /api/definitions", administrator, importDefinitions),
 		on("POST /api/definitions/{vhost}", vhostAdministrator, importDefinitions),
 

@@ -1,8 +1,10 @@
 package admin
 
 import (
+	"bytes"
 	"iter"
 	"math"
+	"strconv"
 
 	"github.com/warrenmq/warren/shard/queue"
 	"github.com/warrenmq/warren/topology"
@@ -47,22 +49,76 @@ type rateView struct {
 
 func viewRate(r queue.Reading) rateView { return rateView{math.Round(r.Rate*100) / 100} }
 
-// trafficView has a count under each name, and a rateView under that name with "_details".
-type trafficView map[string]any
-
-func (v trafficView) set(name string, r queue.Reading) {
-	v[name], v[name+"_details"] = r.Total, viewRate(r)
+// counter is one of the counts in message_stats.
+type counter struct {
+	name   string
+	events []queue.Event
 }
 
-func viewTraffic(t *queue.Traffic) trafficView {
-	v := make(trafficView, 16)
-	v.set("publish", t[queue.Published])
-	v.set("deliver", t[queue.Delivered])
-	v.set("deliver_no_ack", t[queue.DeliveredNoAck])
-	v.set("get", t[queue.Got])
-	v.set("get_no_ack", t[queue.GotNoAck])
-	v.set("deliver_get", t[queue.Delivered].Plus(t[queue.DeliveredNoAck]).Plus(t[queue.Got]).Plus(t[queue.GotNoAck]))
-	v.set("redeliver", t[queue.Redelivered])
-	v.set("ack", t[queue.Acked])
-	return v
+func counters() []counter {
+	return []counter{
+		{"publish", []queue.Event{queue.Published}},
+		{"deliver", []queue.Event{queue.Delivered}},
+		{"deliver_no_ack", []queue.Event{queue.DeliveredNoAck}},
+		{"get", []queue.Event{queue.Got}},
+		{"get_no_ack", []queue.Event{queue.GotNoAck}},
+		{"deliver_get", []queue.Event{queue.Delivered, queue.DeliveredNoAck, queue.Got, queue.GotNoAck}},
+		{"redeliver", []queue.Event{queue.Redelivered}},
+		{"ack", []queue.Event{queue.Acked}},
+	}
+}
+
+func (c counter) read(t *queue.Traffic) (sum queue.Reading) {
+	for _, e := range c.events {
+		sum = sum.Plus(t[e])
+	}
+	return sum
+}
+
+// trafficView is message_stats: a total under each name, and a rateView under that name with "_details".
+type trafficView []namedReading
+
+type namedReading struct {
+	name string
+	queue.Reading
+}
+
+func viewTraffic(t *queue.Traffic, more ...namedReading) trafficView {
+	all := counters()
+	v := make(trafficView, len(all), len(all)+len(more))
+	for i, c := range all {
+		v[i] = namedReading{c.name, c.read(t)}
+	}
+	return append(v, more...)
+}
+
+// MarshalJSON implements json.Marshaler. With a map, this was most of the cost of a list of queues.
+func (v trafficView) MarshalJSON() ([]byte, error) {
+	out := append(make([]byte, 0, 512), '{')
+	for _, r := range v {
+		out = strconv.AppendInt(append(out, `"`+r.name+`":`...), r.Total, 10)
+		out = strconv.AppendFloat(append(out, `,"`+r.name+`_details":{"rate":`...), viewRate(r.Reading).Rate, 'f', 2, 64)
+		out = append(out, "},"...)
+	}
+	return append(bytes.TrimSuffix(out, []byte(",")), '}'), nil
+}
+
+// statsField returns the function that reads a field of a queue's view from its stats, or nil.
+func statsField(path string) func(*queue.Stats) float64 {
+	for _, c := range counters() {
+		switch path {
+		case "message_stats." + c.name:
+			return func(s *queue.Stats) float64 { return float64(c.read(&s.Traffic).Total) }
+		case "message_stats." + c.name + "_details.rate":
+			return func(s *queue.Stats) float64 { return c.read(&s.Traffic).Rate }
+		}
+	}
+	return map[string]func(*queue.Stats) float64{
+		"messages":                func(s *queue.Stats) float64 { return float64(s.Ready + s.Unacked) },
+		"messages_ready":          func(s *queue.Stats) float64 { return float64(s.Ready) },
+		"messages_unacknowledged": func(s *queue.Stats) float64 { return float64(s.Unacked) },
+		"message_bytes":           func(s *queue.Stats) float64 { return float64(s.ReadyBytes + s.UnackedBytes) },
+		"memory":                  func(s *queue.Stats) float64 { return float64(s.Memory) },
+		"consumers":               func(s *queue.Stats) float64 { return float64(s.Consumers) },
+	}[path]
 }

@@ -67,13 +67,28 @@ func (s *Snapshot) Exchanges() iter.Seq[*Exchange] { return s.exchanges.Values()
 // Queues yields every queue, in no order, but for those behind direct reply-to.
 func (s *Snapshot) Queues() iter.Seq[*Queue] {
 	return func(yield func(*Queue) bool) {
-		for q := range s.queues.Values() {
-			if !q.Reply && !yield(q) {
+		for _, q := range s.NamedQueues() {
+			if !yield(q) {
 				return
 			}
 		}
 	}
 }
+
+// NamedQueues is Queues with their names. Reading each queue would cost a cache miss, and
+// only one with a reserved name can be hidden.
+func (s *Snapshot) NamedQueues() iter.Seq2[string, *Queue] {
+	return func(yield func(string, *Queue) bool) {
+		for name, q := range s.queues.All() {
+			if hidden := (Resource{Name: name}).reserved() && q.Reply; !hidden && !yield(name, q) {
+				return
+			}
+		}
+	}
+}
+
+// QueueCount returns the number of queues, hidden ones included.
+func (s *Snapshot) QueueCount() int { return s.queues.Len() }
 
 // BindingsTo yields the bindings that lead to a destination, in no order. A queue's
 // implicit one from the default exchange is not among them.

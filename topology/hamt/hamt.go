@@ -66,7 +66,14 @@ func (m Map[V]) Without(key string) Map[V] {
 
 // Values yields the values, in an order that depends only on the keys.
 func (m Map[V]) Values() iter.Seq[V] {
-	return func(yield func(V) bool) { m.root.walk(yield) }
+	return func(yield func(V) bool) {
+		m.root.walk(func(_ string, value V) bool { return yield(value) })
+	}
+}
+
+// All yields the keys with their values, in no order.
+func (m Map[V]) All() iter.Seq2[string, V] {
+	return func(yield func(string, V) bool) { m.root.walk(yield) }
 }
 
 func lookup[V any, K string | []byte](n *node[V], hash uint64, key K) (value V) {
@@ -149,12 +156,12 @@ func (n *node[V]) replace(i int, child *node[V]) *node[V] {
 	return &node[V]{bitmap: n.bitmap, children: children}
 }
 
-func (n *node[V]) walk(yield func(V) bool) bool {
+func (n *node[V]) walk(yield func(string, V) bool) bool {
 	if n == nil {
 		return true
 	}
 	if n.children == nil {
-		return yield(n.value)
+		return yield(n.key, n.value)
 	}
 	for _, child := range n.children {
 		if !child.walk(yield) {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/bytedance/sonic"
+	"github.com/bytedance/sonic/encoder"
 
 	"github.com/warrenmq/warren/frame"
 )
@@ -20,7 +20,9 @@ import (
 var ErrSyntax = errors.New("not valid JSON")
 
 // Encode returns v as JSON, which is valid whatever bytes v's strings hold.
-func Encode(v any) ([]byte, error) { return sonic.ConfigStd.Marshal(v) }
+func Encode(v any) ([]byte, error) {
+	return encoder.Encode(v, encoder.SortMapKeys|encoder.ValidateString|encoder.CompactMarshaler)
+}
 
 // Decode reads data into v. Its errors say where the fault is and quote nothing, because data may
 // hold passwords. That rules out sonic here: it quotes the text around a fault and names no field.

@@ -40,6 +40,12 @@ func TestKindsThatJSONLacks(t *testing.T) {
 	}
 }
 
+func TestStringsAreValidAndOtherwiseUnchanged(t *testing.T) {
+	if got := encode(t, "a -> \xff\x00"); got != `"a -> \ufffd\u0000"` {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestPropertiesSurviveARoundTrip(t *testing.T) {
 	const text = `{"app_id":"","delivery_mode":2,"expiration":"5","headers":{"a":1},"timestamp":9}`
 	properties, err := decodeAs[Properties]([]byte(text))

@@ -31,7 +31,7 @@ func Views[T, V any](items []T, view func(T) V) []any {
 	return views
 }
 
-// Answer returns a function that writes, as JSON, the part of the list that q asks for.
+// Answer returns a function that writes, as JSON, the part of the list that q asks for. It uses up Items.
 func (l List[T]) Answer(q *Query) (func(io.Writer) error, error) {
 	total := len(l.Items)
 	if err := l.filter(q); err != nil {
@@ -57,7 +57,7 @@ func (l *List[T]) filter(q *Query) error {
 	if q.matches == nil {
 		return nil
 	}
-	var kept []T
+	kept := l.Items[:0]
 	for _, item := range l.Items {
 		_, name := l.Name(item)
 		matches, err := q.matches(name)
@@ -74,35 +74,32 @@ func (l *List[T]) filter(q *Query) error {
 
 // sorted returns the items that take those places in q's order.
 func (l *List[T]) sorted(q *Query, from, to int) ([]T, error) {
-	type row struct {
-		vhost, name string
-		at          int
-	}
 	compareField, err := l.comparer(q.sort)
 	if err != nil {
 		return nil, err
 	}
-	rows := make([]row, len(l.Items))
-	for i, item := range l.Items {
-		vhost, name := l.Name(item)
-		rows[i] = row{vhost, name, i}
+	order := make([]int, len(l.Items))
+	for i := range order {
+		order[i] = i
 	}
 	byName := q.sort == "name"
-	sortRange(rows, from, to, func(a, b row) int {
+	sortRange(order, from, to, func(i, j int) int {
 		if q.reverse {
-			a, b = b, a
+			i, j = j, i
 		}
-		if order := compareField(a.at, b.at); order != 0 {
-			return order
+		if c := compareField(i, j); c != 0 {
+			return c
 		}
-		if a.vhost != b.vhost && (!byName || a.name == b.name) {
-			return strings.Compare(a.vhost, b.vhost)
+		vhost, name := l.Name(l.Items[i])
+		otherVhost, otherName := l.Name(l.Items[j])
+		if vhost != otherVhost && (!byName || name == otherName) {
+			return strings.Compare(vhost, otherVhost)
 		}
-		return cmp.Or(strings.Compare(a.name, b.name), a.at-b.at)
+		return cmp.Or(strings.Compare(name, otherName), i-j)
 	})
 	chosen := make([]T, to-from)
 	for i := range chosen {
-		chosen[i] = l.Items[rows[from+i].at]
+		chosen[i] = l.Items[order[from+i]]
 	}
 	return chosen, nil
 }

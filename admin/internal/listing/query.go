@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -15,8 +16,8 @@ import (
 const (
 	defaultPageSize = 100
 	maxPageSize     = 500
-	// filterTimeout bounds one match of a pattern, which may backtrack.
-	filterTimeout = 100 * time.Millisecond
+	// filterTimeout is how long a pattern, which may backtrack, has for one name and for them all.
+	filterTimeout = 5 * time.Second
 )
 
 // Error is a query that cannot be answered.
@@ -70,5 +71,11 @@ func newFilter(text string, isPattern bool) (func(string) (bool, error), error) 
 		return nil, invalid("bad_request", "Pagination parameters are invalid")
 	}
 	pattern.MatchTimeout = filterTimeout
-	return pattern.MatchString, nil
+	start := time.Now()
+	return func(name string) (bool, error) {
+		if time.Since(start) > filterTimeout {
+			return false, os.ErrDeadlineExceeded
+		}
+		return pattern.MatchString(name)
+	}, nil
 }
