@@ -174,7 +174,7 @@ func (c *Chunk) allocate(size int) {
 // charge changes the memory that the chunk accounts for.
 func (c *Chunk) charge(n int) {
 	q := c.queue
-	c.memory += n
+	c.memory, q.memory = c.memory+n, q.memory+n
 	switch {
 	case c.page == nil:
 		q.unpaged, q.host.unpaged = q.unpaged+n, q.host.unpaged+n

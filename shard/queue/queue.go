@@ -35,6 +35,7 @@ type Queue struct {
 	meters                meters
 	unacked, unackedBytes int64
 
+	memory              int    // of all its chunks
 	unpaged, writing    int    // memory, as in Host
 	folded              int    // pages
 	reading             *page  // the last that was read ahead from

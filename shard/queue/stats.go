@@ -89,6 +89,7 @@ func (q *Queue) count(e Event, n int) {
 type Stats struct {
 	Ready, ReadyBytes     int64
 	Unacked, UnackedBytes int64
+	Memory                int64
 	Consumers             int
 	Traffic               Traffic
 }
@@ -97,13 +98,16 @@ type Stats struct {
 func (s *Stats) Add(other *Stats) {
 	s.Ready, s.ReadyBytes = s.Ready+other.Ready, s.ReadyBytes+other.ReadyBytes
 	s.Unacked, s.UnackedBytes = s.Unacked+other.Unacked, s.UnackedBytes+other.UnackedBytes
-	s.Consumers += other.Consumers
+	s.Memory, s.Consumers = s.Memory+other.Memory, s.Consumers+other.Consumers
 	s.Traffic.Add(&other.Traffic)
 }
 
 // Depth returns the queue's counts without its traffic. It does not count as use.
 func (q *Queue) Depth() Stats {
-	return Stats{Ready: int64(q.Len()), ReadyBytes: q.bytes, Unacked: q.unacked, UnackedBytes: q.unackedBytes, Consumers: q.all.Len()}
+	return Stats{
+		Ready: int64(q.Len()), ReadyBytes: q.bytes, Unacked: q.unacked, UnackedBytes: q.unackedBytes,
+		Memory: int64(q.memory), Consumers: q.all.Len(),
+	}
 }
 
 // Traffic returns what has happened in the queue.
