@@ -68,6 +68,7 @@ type api struct {
 	started   time.Time
 	origins   *originGuard
 	routes    []route
+	queues    queueIndex
 	aliveness sync.Mutex // the aliveness tests share a queue name
 }
 

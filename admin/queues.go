@@ -84,32 +84,9 @@ func queuesIn(vhosts ...*topology.Vhost) (queues []*topology.Queue) {
 	return queues
 }
 
-// listedQueue holds what a list is filtered and sorted by, so that only the queues on a page are read.
-type listedQueue struct {
-	vhost *topology.Vhost
-	name  string
-	queue *topology.Queue
-}
-
-func unlist(listed []listedQueue) []*topology.Queue {
-	queues := make([]*topology.Queue, len(listed))
-	for i, l := range listed {
-		queues[i] = l.queue
-	}
-	return queues
-}
-
 func listQueues(r *request) error {
-	var listed []listedQueue
-	for _, v := range r.scope() {
-		s := v.Snapshot()
-		listed = slices.Grow(listed, s.QueueCount())
-		for name, q := range s.NamedQueues() {
-			listed = append(listed, listedQueue{v, name, q})
-		}
-	}
 	return answerList(r, listing.List[listedQueue]{
-		Items:   listed,
+		Items:   r.queues.list(r.scope()),
 		Name:    func(l listedQueue) (string, string) { return l.vhost.Name, l.name },
 		View:    func(listed []listedQueue) []any { return r.viewQueues(unlist(listed)) },
 		Numbers: func(listed []listedQueue, field string) []float64 { return r.queueNumbers(unlist(listed), field) },

@@ -22,3 +22,16 @@ func TestSortingByCountsThatSkipTheViews(t *testing.T) {
 		`"page_count":3,"page_size":1,"total_count":3,"items":[{"name":"b"}]}`)
 	b.shows("queues?columns=name&sort=message_stats.publish", `[{"name":"c"},{"name":"a"},{"name":"b"}]`)
 }
+
+func TestListsOfQueuesFollowChangesAndNotEachOther(t *testing.T) {
+	b := start(t, warren.Options{})
+	b.expect(http.StatusCreated, "PUT vhosts/v", "")
+	b.expect(http.StatusCreated, "PUT queues/v/a", "")
+	b.shows("queues/v?columns=name", `[{"name":"a"}]`)
+	b.expect(http.StatusCreated, "PUT queues/v/b", "")
+	for _, name := range []string{"a", "b"} {
+		b.expect(http.StatusOK, "GET queues/v?page=1&name="+name, "")
+		b.shows("queues/v?columns=name", `[{"name":"a"},{"name":"b"}]`)
+	}
+	b.shows("queues/%2F", "[]")
+}

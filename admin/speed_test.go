@@ -36,6 +36,13 @@ func BenchmarkPageOf100000Queues(b *testing.B) {
 			}
 		})
 	}
+	b.Run("changing", func(b *testing.B) {
+		api := broker{b, api.url}
+		for i := 0; b.Loop(); i++ {
+			api.expect(http.StatusCreated, fmt.Sprint("PUT queues/%2F/", i), "")
+			api.expect(http.StatusOK, "GET queues?page=1", "")
+		}
+	})
 }
 
 func BenchmarkImport10000Queues(b *testing.B) {

@@ -31,7 +31,7 @@ func Views[T, V any](items []T, view func(T) V) []any {
 	return views
 }
 
-// Answer returns a function that writes, as JSON, the part of the list that q asks for. It uses up Items.
+// Answer returns a function that writes, as JSON, the part of the list that q asks for.
 func (l List[T]) Answer(q *Query) (func(io.Writer) error, error) {
 	total := len(l.Items)
 	if err := l.filter(q); err != nil {
@@ -57,7 +57,7 @@ func (l *List[T]) filter(q *Query) error {
 	if q.matches == nil {
 		return nil
 	}
-	kept := l.Items[:0]
+	var kept []T
 	for _, item := range l.Items {
 		_, name := l.Name(item)
 		matches, err := q.matches(name)

@@ -10,13 +10,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dlclark/regexp2/v2"
+	"github.com/warrenmq/warren/topology"
 )
 
 const (
 	defaultPageSize = 100
 	maxPageSize     = 500
-	// filterTimeout is how long a pattern, which may backtrack, has for one name and for them all.
+	// filterTimeout is how long a pattern, which may backtrack, has for all the names.
 	filterTimeout = 5 * time.Second
 )
 
@@ -66,16 +66,15 @@ func newFilter(text string, isPattern bool) (func(string) (bool, error), error) 
 		text = strings.ToLower(text)
 		return func(name string) (bool, error) { return strings.Contains(strings.ToLower(name), text), nil }, nil
 	}
-	pattern, err := regexp2.Compile(text, regexp2.IgnoreCase)
+	pattern, err := topology.CompilePattern("(?i)" + text)
 	if err != nil {
 		return nil, invalid("bad_request", "Pagination parameters are invalid")
 	}
-	pattern.MatchTimeout = filterTimeout
 	start := time.Now()
 	return func(name string) (bool, error) {
 		if time.Since(start) > filterTimeout {
 			return false, os.ErrDeadlineExceeded
 		}
-		return pattern.MatchString(name)
+		return pattern.Matches(name), nil
 	}, nil
 }
