@@ -25,7 +25,7 @@ func Open(fs store.FS, options store.Options, definitions *topology.Topology, sh
 	if err != nil {
 		return nil, err
 	}
-	definitions.Journal = data.Definitions
+	definitions.Attach(data.Definitions)
 
 	byID := make(map[uint64]*topology.Queue, len(queues))
 	for _, q := range queues {

@@ -54,9 +54,17 @@ func (e *entries) forget(kind key, vhost, name string) {
 	*e = append(*e, Entry{Key: string(entryPrefix(kind, vhost)) + name})
 }
 
+// Attach has j told of each change to what is durable, starting with what Restore had to
+// leave out or make up. The topology must not be in use yet.
+func (t *Topology) Attach(j Journal) {
+	t.journal = j
+	t.record(t.amends)
+	t.amends = nil
+}
+
 func (t *Topology) record(e entries) {
-	if t.Journal != nil && len(e) > 0 {
-		t.Journal.Record(e)
+	if t.journal != nil && len(e) > 0 {
+		t.journal.Record(e)
 	}
 }
 

@@ -79,6 +79,9 @@ func (p *Policy) prepare() (ignored []string, _ *frame.Error) {
 	if len(p.Definition) == 0 {
 		return refuse("no policy provided")
 	}
+	if !p.fields().Check() { // the journal keeps the definition one level down
+		return refuse("the definition is nested too deeply")
+	}
 	p.Definition, _ = new(frame.Sorter).Sort(p.Definition)
 	queues := p.ApplyTo == ApplyToAll || p.ApplyTo == ApplyToQueues
 	p.classic, p.quorum = queues || p.ApplyTo == ApplyToClassic, queues || p.ApplyTo == ApplyToQuorum

@@ -10,7 +10,7 @@ import (
 
 // Restore declares what a journal has kept, before the topology has one or is in use. It returns the
 // queues, on the shards that place chooses. After a repair, some definitions may
-// lack one that they rest on; those are left out, and returned as orphans.
+// lack one that they rest on; those are left out, for good, and returned as orphans.
 func (t *Topology) Restore(values [][]byte, place func(*Queue) int) (queues []*Queue, orphans []error, _ error) {
 	for _, value := range values {
 		if len(value) < 2 || len(value) < 2+int(value[1]) {
@@ -39,8 +39,25 @@ func (t *Topology) Restore(values [][]byte, place func(*Queue) int) (queues []*Q
 func (t *Topology) restoredVhost(name string) (_ *Vhost, err *frame.Error) {
 	if t.Vhost(name) == nil {
 		_, err = t.PutVhost(name, VhostInfo{})
+		t.amends.keepFields(keyVhost, name, "", new(VhostInfo).fields())
 	}
 	return t.Vhost(name), err
+}
+
+// dropOrphan keeps a definition that could not be restored from coming back when a name is used again.
+func (t *Topology) dropOrphan(refusal *frame.Error, kind key, vhost, name string) {
+	if refusal != nil {
+		t.amends.forget(kind, vhost, name)
+	}
+}
+
+func (t *Topology) restoreBinding(v *Vhost, b Binding) *frame.Error {
+	err := b.prepare()
+	if err == nil {
+		err = v.Bind(b, 0)
+	}
+	t.dropOrphan(err, keyBinding, v.Name, b.id)
+	return err
 }
 
 func (t *Topology) restoreFields(kind key, vhost string, f frame.Table) (err *frame.Error) {
@@ -64,8 +81,11 @@ func (t *Topology) restoreFields(kind key, vhost string, f frame.Table) (err *fr
 		_, err = t.PutUser(User{Name: text("name"), Credential: Credential{Hashing(text("hashing")), f.Get("hash").Data}, Tags: tags})
 	case keyPermission:
 		_, err = t.PutPermission(Permission{User: text("user"), Vhost: vhost, Configure: text("configure"), Write: text("write"), Read: text("read")})
+		t.dropOrphan(err, kind, vhost, text("user"))
 	case keyTopicPermission:
-		_, err = t.PutTopicPermission(TopicPermission{User: text("user"), Vhost: vhost, Exchange: text("exchange"), Write: text("write"), Read: text("read")})
+		p := TopicPermission{User: text("user"), Vhost: vhost, Exchange: text("exchange"), Write: text("write"), Read: text("read")}
+		_, err = t.PutTopicPermission(p)
+		t.dropOrphan(err, kind, vhost, p.key())
 	case keyPolicy:
 		p := Policy{Name: text("name"), Pattern: text("pattern"), ApplyTo: text("apply-to")}
 		p.Definition, p.Operator = f.Get("definition").Table(), f.Get("operator").True()
@@ -102,9 +122,9 @@ func (t *Topology) restoreMethod(vhost string, value []byte, place func(*Queue) 
 		q := &Queue{Name: m.Queue, Durable: true, AutoDelete: m.AutoDelete, Arguments: m.Arguments, ID: id}
 		return v.DeclareQueue(q, place)
 	case *frame.QueueBind:
-		return nil, v.Bind(QueueBinding(m), 0)
+		return nil, t.restoreBinding(v, QueueBinding(m))
 	case *frame.ExchangeBind:
-		return nil, v.Bind(ExchangeBinding(m), 0)
+		return nil, t.restoreBinding(v, ExchangeBinding(m))
 	}
 	return nil, invalid("method %#x defines nothing", frame.ID(method))
 }

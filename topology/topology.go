@@ -32,9 +32,7 @@ const (
 
 // Topology is one broker's definitions. It is safe for concurrent use.
 type Topology struct {
-	// Journal, if set before the topology is in use, is told of each change to what is durable.
-	Journal Journal
-	// RemoteGuest, set likewise, lets guest log in from elsewhere than loopback.
+	// RemoteGuest, if set before the topology is in use, lets guest log in from elsewhere than loopback.
 	RemoteGuest bool
 	// LoopbackUsers, set likewise, are further users who may log in only from loopback.
 	LoopbackUsers []string
@@ -43,6 +41,9 @@ type Topology struct {
 	current   atomic.Pointer[directory]
 	lastID    atomic.Uint64
 	rehearsal bool
+
+	journal Journal
+	amends  entries // where Restore has departed from the journal
 }
 
 // directory is the vhosts and the users at one moment.
