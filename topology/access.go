@@ -76,9 +76,11 @@ func (a *Access) check(right Right, r Resource) *frame.Error {
 }
 
 // CheckDeclareQueue refuses the declare of a queue. A new one that dead-letters is as good as a binding from it.
+// Only a redeclare with the same target is spared that check, since the queue may go before the declare is made.
 func (a *Access) CheckDeclareQueue(name string, args frame.Table) *frame.Error {
 	err := a.CheckQueue(Configure, name)
-	if to := args.Get(argDeadLetterExchange); err == nil && to.Kind == frame.KindString && a.Vhost.Snapshot().queues.Get(name) == nil {
+	to, q := args.Get(argDeadLetterExchange), a.Vhost.Snapshot().queues.Get(name)
+	if err == nil && to.Kind == frame.KindString && (q == nil || !sameTarget(to, q.Arguments.Get(argDeadLetterExchange))) {
 		return cmp.Or(a.CheckQueue(Read, name), a.CheckExchange(Write, string(to.Data)))
 	}
 	return err
@@ -87,11 +89,14 @@ func (a *Access) CheckDeclareQueue(name string, args frame.Table) *frame.Error {
 // CheckDeclareExchange is CheckDeclareQueue for an exchange and its alternate.
 func (a *Access) CheckDeclareExchange(x *Exchange) *frame.Error {
 	err := a.CheckExchange(Configure, x.Name)
-	if to := x.Arguments.Get(argAlternateExchange); err == nil && to.Kind == frame.KindString && a.Vhost.Snapshot().Exchange(x.Name) == nil {
+	to, old := x.Arguments.Get(argAlternateExchange), a.Vhost.Snapshot().Exchange(x.Name)
+	if err == nil && to.Kind == frame.KindString && (old == nil || !sameTarget(to, old.Arguments.Get(argAlternateExchange))) {
 		return cmp.Or(a.CheckExchange(Read, x.Name), a.CheckExchange(Write, string(to.Data)))
 	}
 	return err
 }
+
+func sameTarget(a, b frame.Value) bool { return a.Kind == b.Kind && string(a.Data) == string(b.Data) }
 
 // CheckBinding refuses a bind or an unbind.
 func (a *Access) CheckBinding(b *Binding) *frame.Error {

@@ -168,7 +168,7 @@ func (q *Queue) applyPolicies(policies hamt.Map[*Policy]) {
 	q.settings.Store(&s)
 }
 
-// overlay returns the fields of both tables. Where both have one, over wins unless it is a looser limit.
+// overlay returns the fields of both tables. Where both have one, over wins unless it is a looser limit, or no number.
 func overlay(under, over frame.Table, prefix string) frame.Table {
 	if len(under) == 0 {
 		return over
@@ -177,7 +177,7 @@ func overlay(under, over frame.Table, prefix string) frame.Table {
 	for _, key := range []string{"message-ttl", "expires", "max-length", "max-length-bytes", "delivery-limit", "consumer-timeout"} {
 		limit := under.Get(prefix + key)
 		a, aOK := limit.Int()
-		if b, bOK := over.Get(prefix + key).Int(); aOK && bOK && uint64(a) < uint64(b) { // negative is none
+		if b, bOK := over.Get(prefix + key).Int(); aOK && (!bOK || uint64(a) < uint64(b)) { // negative is none
 			both = both.With(prefix+key, limit)
 		}
 	}
