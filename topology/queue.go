@@ -48,7 +48,7 @@ func (v *Vhost) FindQueue(name string, connection uint64) (*Queue, *frame.Error)
 
 func (v *Vhost) findQueue(s *Snapshot, name string, connection uint64) (*Queue, *frame.Error) {
 	q := s.queues.Get(name)
-	if q == nil || q.Reply {
+	if q == nil || q.Reply || q.Deleted() { // a deleted vhost's last snapshot still has its queues
 		return nil, v.QueueResource(name).NotFound()
 	}
 	return q, q.CheckAccess(connection)

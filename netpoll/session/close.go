@@ -24,6 +24,8 @@ type closing struct {
 	peerGone bool
 	disowned bool // a sync has failed, so its channels must promise nothing more
 	shutDown bool // the socket's writing end
+
+	dismissed bool // by an operator, so publishes that lack disk space are dropped
 }
 
 // fail closes the connection with an error.
@@ -91,11 +93,7 @@ func (s *Session) windDown() {
 	if s.phase == ending && s.busyChannels == 0 && !s.released {
 		s.released = true
 		for _, definition := range s.exclusive {
-			s.sender.Call(definition.Shard, func(at *shard.Shard) {
-				if q := at.Queue(definition); q != nil {
-					at.Delete(q)
-				}
-			})
+			s.discard(definition)
 		}
 		s.after(func() {
 			s.phase = ended
@@ -142,6 +140,15 @@ func (s *Session) close() {
 	s.out.discard(s.out.size())
 	s.dropCarry()
 	s.host.forget(s)
+}
+
+// discard deletes one of the connection's exclusive queues, unless it has gone.
+func (s *Session) discard(definition *topology.Queue) {
+	s.sender.Call(definition.Shard, func(at *shard.Shard) {
+		if q := at.Queue(definition); q != nil {
+			at.Delete(q)
+		}
+	})
 }
 
 // own records an exclusive queue. Those that have gone by other means are forgotten whenever the list is full.

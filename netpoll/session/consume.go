@@ -40,6 +40,9 @@ func (ch *channel) basicConsume(m *frame.BasicConsume) *frame.Error {
 	}
 	settings, err := ch.consumerSettings(m, definition)
 	if err != nil {
+		if definition.Reply { // it was made for this consumer
+			ch.session.discard(definition)
+		}
 		return err
 	}
 	c := &consumer{channel: ch, tag: m.ConsumerTag, queue: definition, arguments: m.Arguments, noWait: m.NoWait}

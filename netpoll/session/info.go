@@ -80,7 +80,11 @@ func (h *Host) Totals() Totals {
 	for s := range h.sessions {
 		if s.visible() {
 			t.Connections++
-			t.Channels += len(s.channels)
+			for _, ch := range s.channels {
+				if ch.state == channelOpen {
+					t.Channels++
+				}
+			}
 		}
 	}
 	return t
@@ -138,7 +142,7 @@ func (ch *channel) info() ChannelInfo {
 func (h *Host) CloseConnection(id uint64, reason string) bool {
 	for s := range h.sessions {
 		if s.id == id && s.visible() {
-			s.fail(frame.Errorf(frame.ConnectionForced, "%s", reason), 0)
+			s.dismiss(frame.Errorf(frame.ConnectionForced, "%s", reason))
 			return true
 		}
 	}
@@ -154,7 +158,7 @@ func (h *Host) Enforce() {
 		}
 		access, err := s.access.Renew()
 		if s.setAccess(access); err != nil {
-			s.fail(err, 0)
+			s.dismiss(err)
 			continue
 		}
 		for _, ch := range s.channels {
@@ -164,17 +168,25 @@ func (h *Host) Enforce() {
 	}
 }
 
+// dismiss closes a connection for an operator, without waiting for disk space for its publishes.
+func (s *Session) dismiss(err *frame.Error) {
+	s.dismissed = true
+	s.fail(err, 0)
+	s.unstall() // even if it was ending already
+}
+
 func (s *Session) setAccess(access topology.Access) {
 	s.access, s.publishesFreely, s.writable = access, access.PublishesFreely(), nil
 }
 
-// enforce comes back later to a channel that is waiting for an answer.
+// enforce comes back later to a channel that is waiting for an answer, but not to a stalled one: that may wait for ever.
 func (ch *channel) enforce() {
-	if ch.recheck = ch.busy; ch.busy || ch.state != channelOpen {
+	if ch.recheck = ch.busy && !slices.Contains(ch.session.stalled, ch); ch.recheck || ch.state != channelOpen {
 		return
 	}
 	for _, c := range ch.consumers {
 		if err := ch.session.access.CheckQueue(topology.Read, c.queue.Name); err != nil && !c.queue.Reply {
+			ch.abandonStall()
 			ch.fail(err, 0)
 			return
 		}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"slices"
 	"time"
 
 	"github.com/warrenmq/warren/frame"
@@ -30,6 +31,15 @@ func (s *Session) unstall() {
 	s.host.advancing.add(s)
 }
 
+// abandonStall is for a channel that is about to be released, which takes care of its parked frames.
+func (ch *channel) abandonStall() {
+	s := ch.session
+	if i := slices.Index(s.stalled, ch); i >= 0 {
+		s.stalled, ch.busy = slices.Delete(s.stalled, i, i+1), false
+		s.busyChannels--
+	}
+}
+
 // backedUp reports whether the peer must read before the session may make more output.
 func (s *Session) backedUp() bool { return s.out.size() >= maxBacklog && !s.mute }
 
@@ -43,6 +53,10 @@ func (ch *channel) awaitOutput() {
 func (ch *channel) awaitSpace() {
 	s, h := ch.session, ch.session.host
 	if !h.lowOnSpace {
+		return
+	}
+	if s.dismissed {
+		ch.release(func() {})
 		return
 	}
 	if ch.stall((*channel).awaitSpace); !s.blocked {
