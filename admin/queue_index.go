@@ -55,7 +55,9 @@ func (x *queueIndex) list(vhosts []*topology.Vhost) []listedQueue {
 func gatherQueues(vhosts []*topology.Vhost, snapshots []*topology.Snapshot) (queues []listedQueue) {
 	var names strings.Builder // side by side, they compare without further misses
 	for i, s := range snapshots {
+		const usualName = 32
 		queues = slices.Grow(queues, s.QueueCount())
+		names.Grow(usualName * s.QueueCount())
 		for name, q := range s.NamedQueues() {
 			names.WriteString(name)
 			queues = append(queues, listedQueue{vhosts[i], names.String()[names.Len()-len(name):], q})

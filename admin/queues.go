@@ -104,7 +104,7 @@ func getQueue(r *request) error {
 	if q == nil {
 		return notFound()
 	}
-	detail := queueDetail{queueView: r.viewQueue(q, &r.Cores.Stats([]*topology.Queue{q}, true)[0]), ConsumerDetails: []consumerView{}}
+	detail := queueDetail{queueView: r.viewQueue(q, &r.Cores.Stats(nil, []*topology.Queue{q}, true)[0]), ConsumerDetails: []consumerView{}}
 	if detail.Consumers == 0 && q.Owner == 0 {
 		return r.answer(detail)
 	}

@@ -16,8 +16,9 @@ const statsBatch = 2048
 // eachStats yields the index and the current counts of each queue.
 func (a *api) eachStats(queues []*topology.Queue, traffic bool) iter.Seq2[int, *queue.Stats] {
 	return func(yield func(int, *queue.Stats) bool) {
+		var batch []queue.Stats
 		for start := 0; start < len(queues); start += statsBatch {
-			batch := a.Cores.Stats(queues[start:min(len(queues), start+statsBatch)], traffic)
+			batch = a.Cores.Stats(batch, queues[start:min(len(queues), start+statsBatch)], traffic)
 			for i := range batch {
 				if !yield(start+i, &batch[i]) {
 					return

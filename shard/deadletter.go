@@ -71,6 +71,9 @@ func (d *deadLetters) publish(death *queue.Death, now int64) (routed bool) {
 	source := death.Chunk.Queue().Definition
 	target := death.Chunk.Queue().Settings().DeadLetter
 	if target == nil { // the policy that gave it one has gone
+		for range death.Mask.Len() {
+			death.Chunk.Queue().Lose("its queue no longer has a dead-letter exchange")
+		}
 		return false
 	}
 	facts := dlx.Death{Queue: source.Name, Reason: death.Reason, Time: now, Target: *target}

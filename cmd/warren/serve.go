@@ -23,8 +23,8 @@ import (
 // that sleeps in the poller keeps its own for a while.
 const spareProcs = 3
 
-// gcPercent is half of Go's default. The heap is mostly messages, which cost nothing to scan.
-const gcPercent = 50
+// gcPercent is a third of Go's default. The heap is mostly messages, which cost nothing to scan.
+const gcPercent = 33
 
 func (c *serveCmd) Run(ctx context.Context) error {
 	// From the first moment, as a SIGHUP that nobody awaits ends the process.

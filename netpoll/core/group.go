@@ -45,11 +45,17 @@ func (g Group) visitQueues(n int, definition func(i int) *topology.Queue, f func
 	for start := 0; start < n; start += queuesPerVisit {
 		g.Visit(func(c *Core, done func()) {
 			defer done()
-			for i := start; i < min(n, start+queuesPerVisit); i++ {
-				if d := definition(i); d.Shard == c.Shard.Index {
-					if q := c.Shard.Queue(d); q != nil {
-						f(i, c.Shard, q)
-					}
+			// Finding them all first lets the cache misses overlap.
+			var own [queuesPerVisit]*queue.Queue
+			visit := own[:min(n-start, queuesPerVisit)]
+			for i := range visit {
+				if d := definition(start + i); d.Shard == c.Shard.Index {
+					visit[i] = c.Shard.Queue(d)
+				}
+			}
+			for i, q := range visit {
+				if q != nil {
+					f(start+i, c.Shard, q)
 				}
 			}
 		})
@@ -86,9 +92,10 @@ func (g Group) Delete(queues []*topology.Queue) {
 	g.each(queues, func(_ int, at *shard.Shard, q *queue.Queue) { at.Delete(q) })
 }
 
-// Stats returns the queues' current counts, and their traffic if asked to. One that has gone has zeros.
-func (g Group) Stats(queues []*topology.Queue, traffic bool) []queue.Stats {
-	stats := make([]queue.Stats, len(queues))
+// Stats returns the queues' current counts, and their traffic if asked to, in buf if that is
+// large enough. A queue that has gone has zeros.
+func (g Group) Stats(buf []queue.Stats, queues []*topology.Queue, traffic bool) []queue.Stats {
+	stats := append(buf[:0], make([]queue.Stats, len(queues))...)
 	g.each(queues, func(i int, _ *shard.Shard, q *queue.Queue) {
 		if stats[i] = q.Depth(); traffic {
 			stats[i].Traffic = q.Traffic()

@@ -2,10 +2,10 @@ package session
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/warrenmq/warren/frame"
 	"github.com/warrenmq/warren/shard/queue"
-	"github.com/warrenmq/warren/timerwheel"
 	"github.com/warrenmq/warren/topology"
 )
 
@@ -109,6 +109,7 @@ func (ch *channel) basicRecover(requeue, async bool) *frame.Error {
 // checkAckTimeout closes a channel that has sat on a delivery for too long. Its timer
 // is not moved by acknowledgements, so it mostly finds only a later deadline.
 func (ch *channel) checkAckTimeout() {
+	const busyRecheck = 100 * time.Millisecond
 	s, u := ch.session, &ch.unacked
 	var oldest *unackedRun
 	for i := range u.runs.Len() {
@@ -121,7 +122,7 @@ func (ch *channel) checkAckTimeout() {
 	case oldest.deadline > s.host.now:
 		s.host.wheel.Set(&u.timer, oldest.deadline)
 	case ch.busy:
-		s.host.wheel.Set(&u.timer, s.host.now+timerwheel.Tick)
+		s.host.wheel.Set(&u.timer, s.host.now+busyRecheck)
 	default:
 		err := frame.Errorf(frame.PreconditionFailed, "delivery acknowledgement on channel %d timed out. Timeout value "+
 			"used: %d ms. This timeout value can be configured, see consumers doc guide to learn more",

@@ -127,10 +127,12 @@ func (s *Session) timeOut() {
 		s.host.config.Log.Info("handshake timed out", "peer", s.transport.Peer)
 	}
 	// A session that is ending may be waiting for the disk, and then its peer is not to blame.
-	if s.phase != ending || s.backedUp() {
-		s.mute, s.peerGone = true, true
-		s.end(nil)
+	if s.phase == ending && !s.backedUp() {
+		s.host.wheel.Set(&s.deadline, s.host.now+s.host.closeTimeout)
+		return
 	}
+	s.mute, s.peerGone = true, true
+	s.end(nil)
 }
 
 func (s *Session) close() {

@@ -78,6 +78,21 @@ func (c *Chunk) fits(size int) bool {
 	return c.count < ChunkMessages && int(c.offsets[c.count])+size <= len(c.data) && c.memory < store.PageSize
 }
 
+// enlarge makes room in a small chunk that no session is reading, which spares
+// a queue of a few messages a second chunk. It reports whether it did.
+func (c *Chunk) enlarge(size int) bool {
+	const small = 2 << 10
+	used, old := int(c.offsets[c.count]), c.data
+	if used+size > small || c.lent != 0 || c.count == ChunkMessages || c.memory >= store.PageSize {
+		return false
+	}
+	c.charge(-len(old) - chunkOverhead)
+	c.allocate(used + size)
+	copy(c.data, old[:used])
+	c.queue.host.Buffers.Put(old)
+	return true
+}
+
 // put copies in a message that fits as the i'th, right behind those before it.
 func (c *Chunk) put(i int, m *message.Message) {
 	i %= ChunkMessages

@@ -110,6 +110,9 @@ func (d *Death) Done() {
 func (d *Death) Failed() {
 	q := d.Chunk.queue
 	if !d.AtLeastOnce || !q.settings.AtLeastOnce || q.deleted {
+		if d.AtLeastOnce && q.settings.DeadLetter != nil {
+			q.Lose("its queue has gone or no longer holds dead letters")
+		}
 		d.Done()
 		return
 	}

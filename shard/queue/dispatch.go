@@ -16,7 +16,7 @@ type Handout struct {
 // handOut notes that a run of bodies of the given size is going out.
 func (q *Queue) handOut(r Run, bodyBytes int64, how Event) Handout {
 	c, n := r.Chunk, r.Mask.Len()
-	if q.count(how, n); how == Delivered || how == Got {
+	if q.count(how, n); how != DeliveredNoAck {
 		q.unacked, q.unackedBytes = q.unacked+int64(n), q.unackedBytes+bodyBytes
 	}
 	if again := c.redelivered & r.Mask; again != 0 {

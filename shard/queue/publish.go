@@ -68,7 +68,7 @@ func (q *Queue) admit(one []Arrival) bool {
 func (q *Queue) store(arrivals []Arrival) Run {
 	first := arrivals[0].Record
 	l := q.levelFor(first.Priority())
-	if l.tail == nil || !l.tail.fits(len(first)) {
+	if l.tail == nil || !l.tail.fits(len(first)) && !l.tail.enlarge(len(first)) {
 		q.addTail(l, len(first), len(arrivals))
 	}
 	c, traits, ttl := l.tail, first.Traits(), q.ttl(first)

@@ -27,7 +27,7 @@ func (r Run) Settle(to *Consumer, outcome Outcome) {
 	if r.Chunk.lent &^= r.Mask; outcome == Copied {
 		return
 	}
-	if n := r.Mask.Len(); outcome != AutoAck && (to == nil || !to.AutoAck) {
+	if n := r.Mask.Len(); to == nil || !to.AutoAck {
 		q.unacked, q.unackedBytes = q.unacked-int64(n), q.unackedBytes-r.Chunk.bodyBytes(r.Mask)
 		if outcome == Ack {
 			q.count(Acked, n)

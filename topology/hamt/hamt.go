@@ -66,14 +66,26 @@ func (m Map[V]) Without(key string) Map[V] {
 
 // Values yields the values, in an order that depends only on the keys.
 func (m Map[V]) Values() iter.Seq[V] {
-	return func(yield func(V) bool) {
-		m.root.walk(func(_ string, value V) bool { return yield(value) })
-	}
+	return func(yield func(V) bool) { m.root.walk(yield) }
 }
 
-// All yields the keys with their values, in no order.
+// All yields the keys with their values, in no order. Unlike Values it allocates, but it is faster on a large map.
 func (m Map[V]) All() iter.Seq2[string, V] {
-	return func(yield func(string, V) bool) { m.root.walk(yield) }
+	// Breadth first: a level's nodes do not depend on each other, so their cache misses overlap.
+	return func(yield func(string, V) bool) {
+		if m.root == nil {
+			return
+		}
+		nodes := append(make([]*node[V], 0, m.size+m.size/2), m.root)
+		for i := 0; i < len(nodes); i++ {
+			nodes = append(nodes, nodes[i].children...)
+		}
+		for _, n := range nodes {
+			if n.children == nil && !yield(n.key, n.value) {
+				return
+			}
+		}
+	}
 }
 
 func lookup[V any, K string | []byte](n *node[V], hash uint64, key K) (value V) {
@@ -156,12 +168,12 @@ func (n *node[V]) replace(i int, child *node[V]) *node[V] {
 	return &node[V]{bitmap: n.bitmap, children: children}
 }
 
-func (n *node[V]) walk(yield func(string, V) bool) bool {
+func (n *node[V]) walk(yield func(V) bool) bool {
 	if n == nil {
 		return true
 	}
 	if n.children == nil {
-		return yield(n.key, n.value)
+		return yield(n.value)
 	}
 	for _, child := range n.children {
 		if !child.walk(yield) {
