@@ -95,7 +95,8 @@ func (g Group) Delete(queues []*topology.Queue) {
 // Stats returns the queues' current counts, and their traffic if asked to, in buf if that is
 // large enough. A queue that has gone has zeros.
 func (g Group) Stats(buf []queue.Stats, queues []*topology.Queue, traffic bool) []queue.Stats {
-	stats := append(buf[:0], make([]queue.Stats, len(queues))...)
+	stats := slices.Grow(buf[:0], len(queues))[:len(queues)]
+	clear(stats)
 	g.each(queues, func(i int, _ *shard.Shard, q *queue.Queue) {
 		if stats[i] = q.Depth(); traffic {
 			stats[i].Traffic = q.Traffic()
