@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"io"
+	"slices"
 
 	"github.com/warrenmq/warren/frame/message"
 )
@@ -68,7 +69,7 @@ func (b *Buffer) openSize() int64 { return int64(len(b.data)-b.open.start) + b.o
 // begin starts a record, and a payload for it if none is open.
 func (b *Buffer) begin(k kind) []byte {
 	if !b.isOpen {
-		b.data, b.cutBytes = append(b.data, make([]byte, b.headroom)...), b.cutBytes+int64(b.headroom)
+		b.data, b.cutBytes = slices.Grow(b.data, b.headroom)[:len(b.data)+b.headroom], b.cutBytes+int64(b.headroom)
 		b.open, b.isOpen = payload{start: len(b.data), firstBody: len(b.bodies)}, true
 		b.data = binary.LittleEndian.AppendUint64(b.data, 0)
 	}

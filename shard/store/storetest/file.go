@@ -27,9 +27,11 @@ func (f *FS) newInode() *inode {
 type sector struct{ offset, start, end int }
 
 func overwrite(contents, data []byte, offset int) []byte {
-	contents = append(contents, make([]byte, max(0, offset+len(data)-len(contents)))...)
-	copy(contents[offset:], data)
-	return contents
+	if gap := offset - len(contents); gap > 0 {
+		contents = append(contents, make([]byte, gap)...)
+	}
+	n := copy(contents[offset:], data)
+	return append(contents, data[n:]...)
 }
 
 func (n *inode) write(data []byte, offset int) {
