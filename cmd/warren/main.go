@@ -2,9 +2,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -13,7 +15,10 @@ import (
 )
 
 // defaultDataDir does not depend on the working directory, so that a broker started elsewhere finds its messages.
-const defaultDataDir = "~/.local/share/warren"
+func defaultDataDir() string {
+	// kong would expand "~" from the user database and ignore $HOME.
+	return filepath.Join(cmp.Or(os.Getenv("HOME"), "~"), ".local", "share", "warren")
+}
 
 type cli struct {
 	Serve serveCmd `cmd:"" help:"Run the broker."`
@@ -30,7 +35,7 @@ func main() {
 	parser := kong.Must(&cli{},
 		kong.Name("warren"),
 		kong.Description("A fast AMQP 0-9-1 broker that is compatible with RabbitMQ."),
-		kong.Vars{"data": defaultDataDir},
+		kong.Vars{"data": defaultDataDir()},
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(ctl.NewConsole(os.Stdin, os.Stdout, os.Stderr)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
