@@ -160,9 +160,6 @@ func (l *ledger) identify(from *account, r reply) *entry {
 	if e == nil || !m.offered {
 		l.Fatalf("%s gave message %d, which was not sent there", from.name, m.id)
 	}
-	if e.gone || m.vanished {
-		l.Fatalf("%v has come back (persistent: %t, end: %q)", e, m.persistent, e.end)
-	}
 	return e
 }
 
@@ -220,6 +217,8 @@ func (l *ledger) deliver(e *entry, to reader, redelivered bool) {
 	switch {
 	case l.troubled && e.seen && !redelivered: // overtaken by its redelivery, on a connection that has been given up
 		return
+	case e.gone || e.vanished:
+		l.Fatalf("%v has come back (persistent: %t, end: %q)", e, e.persistent, e.end)
 	case e.held && !shared || e.end != alive && !e.doubtful:
 		l.Fatalf("%v was delivered again (held: %t, end: %q)", e, e.held, e.end)
 	case e.seen && !redelivered && !shared:
