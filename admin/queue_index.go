@@ -53,15 +53,19 @@ func (x *queueIndex) list(vhosts []*topology.Vhost) []listedQueue {
 }
 
 func gatherQueues(vhosts []*topology.Vhost, snapshots []*topology.Snapshot) (queues []listedQueue) {
-	var names strings.Builder // side by side, they compare without further misses
+	size := 0
 	for i, s := range snapshots {
-		const usualName = 32
 		queues = slices.Grow(queues, s.QueueCount())
-		names.Grow(usualName * s.QueueCount())
 		for name, q := range s.NamedQueues() {
-			names.WriteString(name)
-			queues = append(queues, listedQueue{vhosts[i], names.String()[names.Len()-len(name):], q})
+			queues, size = append(queues, listedQueue{vhosts[i], name, q}), size+len(name)
 		}
+	}
+	// Side by side, the names compare without further misses. In a pass of their own, theirs overlap.
+	var names strings.Builder
+	names.Grow(size)
+	for i := range queues {
+		names.WriteString(queues[i].name)
+		queues[i].name = names.String()[names.Len()-len(queues[i].name):]
 	}
 	return queues
 }

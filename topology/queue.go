@@ -8,6 +8,9 @@ import (
 	"github.com/warrenmq/warren/frame"
 )
 
+// ReplyTo is the name that clients use for direct reply-to. The name of each hidden queue starts with it.
+const ReplyTo = "amq.rabbitmq.reply-to"
+
 // Queue is a queue's definition; its messages and consumers live on its shard. Only its settings
 // change once it is declared, and its address stands for the queue: a name declared again gets a new one.
 type Queue struct {

@@ -76,11 +76,11 @@ func (s *Snapshot) Queues() iter.Seq[*Queue] {
 }
 
 // NamedQueues is Queues with their names. Reading each queue would cost a cache miss, and
-// only one with a reserved name can be hidden.
+// only one with a long name can be hidden.
 func (s *Snapshot) NamedQueues() iter.Seq2[string, *Queue] {
 	return func(yield func(string, *Queue) bool) {
 		for name, q := range s.queues.All() {
-			if hidden := (Resource{Name: name}).reserved() && q.Reply; !hidden && !yield(name, q) {
+			if hidden := len(name) >= len(ReplyTo) && q.Reply; !hidden && !yield(name, q) {
 				return
 			}
 		}

@@ -7,7 +7,7 @@ import (
 
 // Direct reply-to is an ordinary exclusive, auto-delete queue with a secret name, which only
 // the default exchange can find. This is the name that clients use for it.
-const replyToQueue = "amq.rabbitmq.reply-to"
+const replyToQueue = topology.ReplyTo
 
 func (ch *channel) createReplyQueue(m *frame.BasicConsume) (*topology.Queue, *frame.Error) {
 	switch {
