@@ -117,7 +117,7 @@ func (s *Shard) Run() (worked bool) {
 		s.arrived = r.Take(s.arrived)
 	}
 	// After the rings, or a message could be stamped with a time before it was published.
-	s.host.Now = s.clock.Now()
+	s.Refresh()
 	worked = len(s.arrived) > 0 || s.diskNews
 	for i, e := range s.arrived {
 		s.arrived[i] = nil
@@ -194,7 +194,7 @@ func (s *Shard) Queue(definition *topology.Queue) *queue.Queue {
 	return q
 }
 
-// Refresh reads the clock, for a caller that is about to use queues outside Run.
+// Refresh reads the clock. Run does so itself; any other caller must before it uses queues.
 func (s *Shard) Refresh() { s.host.Now = s.clock.Now() }
 
 // Traffic returns what has happened in all the shard's queues.

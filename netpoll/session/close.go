@@ -61,9 +61,13 @@ func (s *Session) end(farewell frame.Method) {
 			s.farewell = append(s.farewell, farewell)
 		}
 		s.host.wheel.Stop(&s.beat)
-		s.host.wheel.Set(&s.deadline, s.host.now+s.host.closeTimeout)
+		s.restartCloseTimeout()
 	}
 	s.unstall()
+}
+
+func (s *Session) restartCloseTimeout() {
+	s.host.wheel.Set(&s.deadline, s.host.now+s.host.closeTimeout)
 }
 
 // handleWhileClosing waits for the answer to the broker's connection.close.
@@ -97,7 +101,7 @@ func (s *Session) windDown() {
 		}
 		s.after(func() {
 			s.phase = ended
-			s.host.wheel.Set(&s.deadline, s.host.now+s.host.closeTimeout)
+			s.restartCloseTimeout()
 		})
 	}
 	if s.phase == ended {
@@ -128,7 +132,7 @@ func (s *Session) timeOut() {
 	}
 	// A session that is ending may be waiting for the disk, and then its peer is not to blame.
 	if s.phase == ending && !s.backedUp() {
-		s.host.wheel.Set(&s.deadline, s.host.now+s.host.closeTimeout)
+		s.restartCloseTimeout()
 		return
 	}
 	s.mute, s.peerGone = true, true

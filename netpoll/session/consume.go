@@ -31,7 +31,7 @@ func (ch *channel) basicConsume(m *frame.BasicConsume) *frame.Error {
 		return frame.Errorf(frame.NotAllowed, "reached maximum (%d) of consumers per channel", maxConsumers)
 	}
 	find := ch.findQueue
-	if m.Queue == replyToQueue {
+	if m.Queue == topology.ReplyTo {
 		find = func(string) (*topology.Queue, *frame.Error) { return ch.createReplyQueue(m) }
 	}
 	definition, err := find(m.Queue)

@@ -166,7 +166,7 @@ func (h *Host) Shutdown(grace time.Duration, drained func()) {
 	h.Refresh()
 	for s := range h.sessions {
 		s.fail(frame.Errorf(frame.ConnectionForced, "broker forced connection closure with reason 'shutdown'"), 0)
-		h.wheel.Set(&s.deadline, h.now+grace)
+		s.restartCloseTimeout()
 	}
 	h.checkSpace()
 	h.checkDrained()

@@ -142,6 +142,6 @@ func (ch *channel) writeReturn(p *publication) {
 
 // isReplyRoute reports whether a message is a direct reply, which is not returned when its caller has gone.
 func isReplyRoute(route frame.Route) bool {
-	suffix, ok := bytes.CutPrefix(route.Key(), []byte(replyToQueue+"."))
+	suffix, ok := bytes.CutPrefix(route.Key(), []byte(topology.ReplyTo+"."))
 	return ok && len(suffix) == randomNameSize && len(route.Exchange()) == 0
 }

@@ -45,7 +45,7 @@ func (ch *channel) findQueue(name string) (*topology.Queue, *frame.Error) {
 }
 
 func (ch *channel) queueDeclare(m *frame.QueueDeclare) *frame.Error {
-	if strings.HasPrefix(m.Queue, replyToQueue) {
+	if strings.HasPrefix(m.Queue, topology.ReplyTo) {
 		return ch.declareReplyTo(m)
 	}
 	definition, created, err := ch.define(m)

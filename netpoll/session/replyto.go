@@ -6,8 +6,7 @@ import (
 )
 
 // Direct reply-to is an ordinary exclusive, auto-delete queue with a secret name, which only
-// the default exchange can find. This is the name that clients use for it.
-const replyToQueue = topology.ReplyTo
+// the default exchange can find.
 
 func (ch *channel) createReplyQueue(m *frame.BasicConsume) (*topology.Queue, *frame.Error) {
 	switch {
@@ -17,13 +16,13 @@ func (ch *channel) createReplyQueue(m *frame.BasicConsume) (*topology.Queue, *fr
 		return nil, frame.Errorf(frame.PreconditionFailed, "reply consumer already set")
 	}
 	s := ch.session
-	return s.declare(&topology.Queue{Name: randomName(replyToQueue + "."), Owner: s.id, AutoDelete: true, Reply: true})
+	return s.declare(&topology.Queue{Name: randomName(topology.ReplyTo + "."), Owner: s.id, AutoDelete: true, Reply: true})
 }
 
 // declareReplyTo tells a server whether its caller is still there.
 func (ch *channel) declareReplyTo(m *frame.QueueDeclare) *frame.Error {
 	vhost := ch.session.access.Vhost
-	if m.Queue != replyToQueue && vhost.Snapshot().Queue([]byte(m.Queue)) == nil {
+	if m.Queue != topology.ReplyTo && vhost.Snapshot().Queue([]byte(m.Queue)) == nil {
 		return vhost.QueueResource(m.Queue).NotFound()
 	}
 	ch.replyUnless(m.NoWait, &frame.QueueDeclareOk{Queue: m.Queue, Consumers: 1})
@@ -32,7 +31,7 @@ func (ch *channel) declareReplyTo(m *frame.QueueDeclare) *frame.Error {
 
 // rewriteReplyTo puts the real name into a request.
 func (ch *channel) rewriteReplyTo(p *publication) *frame.Error {
-	if string(p.Properties.Get(frame.ReplyTo)) != replyToQueue {
+	if string(p.Properties.Get(frame.ReplyTo)) != topology.ReplyTo {
 		return nil
 	}
 	if ch.replyTo == nil {

@@ -15,17 +15,17 @@ type Handout struct {
 
 // handOut notes that a run of bodies of the given size is going out.
 func (q *Queue) handOut(r Run, bodyBytes int64, how Event) Handout {
-	c, n := r.Chunk, r.Mask.Len()
+	c, n, again := r.Chunk, r.Mask.Len(), r.Chunk.redelivered&r.Mask
 	if q.count(how, n); how != DeliveredNoAck {
 		q.unacked, q.unackedBytes = q.unacked+int64(n), q.unackedBytes+bodyBytes
 	}
-	if again := c.redelivered & r.Mask; again != 0 {
+	if again != 0 {
 		q.count(Redelivered, again.Len())
 	}
 	if c.lent |= r.Mask; c.page != nil && c.page != c.queue.reading {
 		c.readAhead()
 	}
-	return Handout{r, c.redelivered & r.Mask}
+	return Handout{r, again}
 }
 
 // dispatch drops and expires heads and serves consumers until none of that is possible, then
