@@ -26,6 +26,8 @@ type cli struct {
 	Bench benchCmd `cmd:"" help:"Load-test Warren or any other AMQP broker."`
 
 	ctl.Commands
+
+	Version versionCmd `cmd:"" help:"Print the version."`
 }
 
 func main() {
