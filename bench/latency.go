@@ -17,6 +17,12 @@ type Latency struct {
 	Max  time.Duration `json:"max_ns"`
 }
 
+// Quantile is a point on a latency curve.
+type Quantile struct {
+	Percentile float64       `json:"percentile"`
+	Latency    time.Duration `json:"latency_ns"`
+}
+
 // recorder takes the latency of every message. Those that were written together and read
 // together have the same, and cost one update of the histogram between them.
 type recorder struct {
@@ -65,7 +71,21 @@ func (r *recorder) merge(other *recorder) {
 	r.early += other.early
 }
 
+func (r *recorder) at(percentile float64) time.Duration {
+	return time.Duration(r.histogram.ValueAtPercentile(percentile))
+}
+
 func (r *recorder) percentiles() Latency {
-	at := func(percent float64) time.Duration { return time.Duration(r.histogram.ValueAtPercentile(percent)) }
-	return Latency{at(50), at(95), at(99), at(99.9), time.Duration(r.histogram.Max())}
+	return Latency{r.at(50), r.at(95), r.at(99), r.at(99.9), time.Duration(r.histogram.Max())}
+}
+
+func (r *recorder) curve() []Quantile {
+	curve := []Quantile{{0, time.Duration(r.histogram.Min())}}
+	for _, p := range []float64{
+		10, 20, 30, 40, 50, 60, 70, 80, 85, 90, 93, 95, 97, 98, 99, 99.3, 99.5, 99.7, 99.8,
+		99.9, 99.93, 99.95, 99.97, 99.98, 99.99, 99.995, 99.998, 99.999,
+	} {
+		curve = append(curve, Quantile{p, r.at(p)})
+	}
+	return append(curve, Quantile{100, time.Duration(r.histogram.Max())})
 }

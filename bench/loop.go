@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,10 @@ type tally struct {
 
 // delivered leaves out duplicates.
 func (t *tally) delivered() uint64 { return t.verdicts[inOrder] + t.verdicts[reordered] }
+
+func (t *tally) mark(now time.Duration) mark {
+	return mark{now, float64(t.published), float64(t.confirmed), float64(t.delivered())}
+}
 
 // client is a publisher or a consumer.
 type client interface {
@@ -73,6 +78,7 @@ type loop struct {
 	progressAt time.Duration
 
 	tally        tally
+	timeline     timeline
 	elapsed, cpu time.Duration
 	// live is a recent copy of the tally, and all that other goroutines may read during the run.
 	live struct{ at, published, delivered atomic.Uint64 }
@@ -92,6 +98,10 @@ func (l *loop) run(ctx context.Context) (err error) {
 	cpu := l.cpuTime()
 	err = l.serve(ctx, func() bool { return l.publishing == 0 && l.outstanding() == 0 })
 	l.elapsed, l.cpu = l.now(), l.cpuTime()-cpu
+	l.timeline.add(l.tally.mark(l.elapsed))
+	if l.running.Add(-1) == 0 {
+		err = cmp.Or(err, l.broker.read(&l.broker.end))
+	}
 	if err != nil {
 		return err
 	}
@@ -113,13 +123,10 @@ func (l *loop) shutdown(ctx context.Context) error {
 }
 
 func (l *loop) cpuTime() time.Duration {
-	clock := int32(unix.CLOCK_THREAD_CPUTIME_ID)
 	if l.dialer.Address.Secure() {
-		clock = unix.CLOCK_PROCESS_CPUTIME_ID // encryption runs on other threads
+		return ownCPU(unix.CLOCK_PROCESS_CPUTIME_ID) // encryption runs on other threads
 	}
-	var t unix.Timespec
-	_ = unix.ClockGettime(clock, &t) // fails only on an unknown clock
-	return time.Duration(t.Nano())
+	return ownCPU(unix.CLOCK_THREAD_CPUTIME_ID)
 }
 
 // serve publishes and reads in turn until done.
@@ -219,6 +226,7 @@ func (l *loop) transfer(i int) error {
 
 func (l *loop) chores(ctx context.Context, now time.Duration) error {
 	l.nextChores = now + choreInterval
+	l.timeline.add(l.tally.mark(now))
 	l.live.at.Store(uint64(now))
 	l.live.published.Store(l.tally.published)
 	l.live.delivered.Store(l.tally.delivered())

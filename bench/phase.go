@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,8 +18,10 @@ type phase struct {
 	name             string
 	publish, consume bool
 
-	loops []*loop
-	start time.Time
+	loops   []*loop
+	start   time.Time
+	running atomic.Int32 // loops whose load has not ended; the last reads the broker's CPU time
+	broker  cpuMeter
 }
 
 // measure runs the phase. It has a result if the load ran to its end or stalled.
@@ -96,6 +99,11 @@ func (l *loop) addConsumer(ctx context.Context, to *crew, q *queue) error {
 
 // drive starts the clock and runs the loops to their end, reporting progress meanwhile.
 func (ph *phase) drive(ctx context.Context) error {
+	ph.broker.pid = ph.options.BrokerPID
+	if err := ph.broker.read(&ph.broker.start); err != nil {
+		return err
+	}
+	ph.running.Store(int32(len(ph.loops)))
 	ph.start = time.Now()
 	loops, ctx := errgroup.WithContext(ctx)
 	for _, l := range ph.loops {
@@ -133,7 +141,8 @@ func (ph *phase) report() {
 }
 
 func (ph *phase) result() *Result {
-	r, latency := &Result{Name: ph.name}, newRecorder(ph.w.TTL)
+	r, latency := &Result{Name: ph.name, Unit: "messages"}, newRecorder(ph.w.TTL)
+	var timelines []*timeline
 	for _, l := range ph.loops {
 		r.Published += l.tally.published
 		r.Confirmed += l.tally.confirmed
@@ -144,13 +153,16 @@ func (ph *phase) result() *Result {
 		r.Elapsed = max(r.Elapsed, l.elapsed)
 		r.CPU = max(r.CPU, l.cpu.Seconds()/l.elapsed.Seconds())
 		latency.merge(&l.tally.latency)
+		timelines = append(timelines, &l.timeline)
 	}
-	r.Rate = float64(r.Delivered) / r.Elapsed.Seconds()
+	operations := r.Delivered
 	if !ph.consume {
-		r.Rate = float64(r.Confirmed) / r.Elapsed.Seconds()
+		operations = r.Confirmed
 	} else if ph.publish {
-		r.Latency, r.Early = latency.percentiles(), latency.early
+		r.Latency, r.Curve, r.Early = latency.percentiles(), latency.curve(), latency.early
 	}
+	r.Rate, r.Samples = float64(operations)/r.Elapsed.Seconds(), samples(timelines, r.Elapsed)
+	ph.broker.fill(&r.Figures, operations)
 	return r
 }
 

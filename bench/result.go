@@ -11,6 +11,8 @@ import (
 type Result struct {
 	// Name is the workload's, followed by "fill" or "drain" for the phases of a backlog.
 	Name string `json:"name"`
+	// Unit is what Rate counts, in the plural, such as "messages" or "connections".
+	Unit string `json:"unit"`
 	// Elapsed runs from the first publish to the last delivery or confirm.
 	Elapsed   time.Duration `json:"elapsed_ns"`
 	Published uint64        `json:"published"`
@@ -21,6 +23,10 @@ type Result struct {
 	Early uint64 `json:"early"`
 	Faults
 	Figures
+	// Samples are about 100 ms apart, or further if there would be more than 1,000.
+	Samples []Sample `json:"samples"`
+	// Curve is the latency from percentile 0 to 100, if the phase has one.
+	Curve []Quantile `json:"curve,omitempty"`
 }
 
 // Figures are the measurements by which runs are compared.
@@ -32,6 +38,10 @@ type Figures struct {
 	// CPU is the share of a core that the generator's busiest thread used, kernel time included.
 	// Near 1, the generator was the limit, unless it was spinning. With TLS it covers the whole process.
 	CPU float64 `json:"generator_cpu"`
+	// BrokerCPU is the nanoseconds of CPU time that the broker used for each operation that Rate
+	// counts, and BrokerKernel the kernel's share of them. Both are 0 without Options.BrokerPID.
+	BrokerCPU    float64 `json:"broker_cpu_ns,omitzero"`
+	BrokerKernel float64 `json:"broker_kernel,omitzero"`
 }
 
 // Faults counts the messages that failed a check.
@@ -51,8 +61,10 @@ func (f Faults) err() error {
 // Median returns the median of each figure over runs, of which there is at least one.
 func Median(runs []Result) Figures {
 	return Figures{
-		Rate: median(runs, func(r Result) float64 { return r.Rate }),
-		CPU:  median(runs, func(r Result) float64 { return r.CPU }),
+		Rate:         median(runs, func(r Result) float64 { return r.Rate }),
+		CPU:          median(runs, func(r Result) float64 { return r.CPU }),
+		BrokerCPU:    median(runs, func(r Result) float64 { return r.BrokerCPU }),
+		BrokerKernel: median(runs, func(r Result) float64 { return r.BrokerKernel }),
 		Latency: Latency{
 			P50:  median(runs, func(r Result) time.Duration { return r.Latency.P50 }),
 			P95:  median(runs, func(r Result) time.Duration { return r.Latency.P95 }),

@@ -43,6 +43,8 @@ type Options struct {
 	Threads int
 	// TLS configures amqps connections, by default with the system's roots.
 	TLS *tls.Config
+	// BrokerPID, if set, is the process on this Linux machine whose CPU time is measured.
+	BrokerPID int
 	// Progress, if set, is called twice a second on the goroutine that called Run.
 	Progress func(Progress)
 }

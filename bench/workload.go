@@ -24,6 +24,8 @@ const (
 // every queue is durable and classic unless QueueArguments says otherwise.
 type Workload struct {
 	Name string
+	// About is one line on what a preset does.
+	About string
 
 	// Publishers are spread over the queues, or if there are fewer, the queues over them.
 	Publishers int

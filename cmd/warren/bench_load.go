@@ -55,26 +55,22 @@ func (l *benchLoad) workloads(names []string) ([]bench.Workload, error) {
 	return presets, nil
 }
 
-// benchPresets returns the named presets in the order given, each once.
-func benchPresets(names []string) ([]bench.Workload, error) {
-	var known []string
-	for _, w := range bench.Presets() {
-		known = append(known, w.Name)
-	}
-	if i := slices.Index(names, "all"); i >= 0 {
-		names = slices.Concat(names[:i], known, names[i+1:])
-	}
-	var presets []bench.Workload
-	for i, name := range names {
-		w, ok := bench.Preset(name)
+// benchPresets returns the named presets and groups in the order given, each preset once.
+func benchPresets(names []string) (presets []bench.Workload, _ error) {
+	catalog := bench.List()
+	for _, name := range names {
+		selected := catalog.Select(name)
 		switch {
-		case name == "all" || slices.Contains(names[:i], name):
-		case ok:
-			presets = append(presets, w)
+		case len(selected) > 0:
 		case strings.ContainsAny(name, ":@"): // not echoed: it may hold a password
 			return nil, errors.New("a broker's URL goes after --url")
 		default:
-			return nil, fmt.Errorf("unknown workload %q: choose from %s, all", name, strings.Join(known, ", "))
+			return nil, fmt.Errorf("unknown workload %q: warren bench --list names them all", name)
+		}
+		for _, w := range selected {
+			if !slices.ContainsFunc(presets, func(other bench.Workload) bool { return other.Name == w.Name }) {
+				presets = append(presets, w)
+			}
 		}
 	}
 	return presets, nil
