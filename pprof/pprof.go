@@ -1,4 +1,4 @@
-// Package pprof serves a broker's runtime profiles, and labels their samples by shard.
+// Package pprof serves a broker's runtime profiles, labels their samples by shard, and summarises them.
 //
 // It does not use net/http/pprof: merely importing that would publish the profiles, with
 // no login, on the default mux of every program that embeds a broker.
@@ -8,6 +8,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -24,15 +26,23 @@ import (
 // Prefix is the path under which Serve expects to be mounted.
 const Prefix = "/debug/pprof/"
 
+// MaxSeconds is the longest that one request may record for.
+const MaxSeconds = 3600
+
 const (
-	defaultCPUSeconds   = 30
-	defaultTraceSeconds = 1
-	maxSeconds          = 3600
+	defaultCPUSeconds     = 30
+	defaultTraceSeconds   = 1
+	defaultSummarySeconds = 5
+	summaryFunctions      = 30
+	shardLabel            = "shard"
 )
+
+// errBusy is the one reason for which the runtime refuses to start recording.
+var errBusy = errors.New("another recording of this kind is running: try again when it has ended")
 
 // LabelShard tags the calling goroutine's samples with shard=index.
 func LabelShard(index int) {
-	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("shard", strconv.Itoa(index))))
+	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels(shardLabel, strconv.Itoa(index))))
 }
 
 // SampleContention turns on the mutex and block profiles, for the whole process.
@@ -45,13 +55,14 @@ func SampleContention() {
 
 // Serve answers the requests that `go tool pprof` and `go tool trace` users expect, with the parameters
 // seconds (record for that long), debug (answer in text) and gc (collect first).
+// It also answers "summary" with the Summary of a CPU profile, in JSON.
 func Serve(w http.ResponseWriter, r *http.Request) {
 	var seconds, debug, gc int
 	for name, value := range map[string]*int{"seconds": &seconds, "debug": &debug, "gc": &gc} {
 		if text := r.FormValue(name); text != "" {
 			n, err := strconv.Atoi(text)
-			if *value = n; err != nil || n < 0 || n > maxSeconds {
-				http.Error(w, fmt.Sprintf("%s must be a whole number from 0 to %d", name, maxSeconds), http.StatusBadRequest)
+			if *value = n; err != nil || n < 0 || n > MaxSeconds {
+				http.Error(w, fmt.Sprintf("%s must be a whole number from 0 to %d", name, MaxSeconds), http.StatusBadRequest)
 				return
 			}
 		}
@@ -73,22 +84,26 @@ func Serve(w http.ResponseWriter, r *http.Request) {
 		err = writeIndex(w)
 	case name == "profile":
 		err = record(r.Context(), w, cmp.Or(seconds, defaultCPUSeconds), pprof.StartCPUProfile, pprof.StopCPUProfile)
+	case name == "summary":
+		err = writeSummary(r.Context(), w, cmp.Or(seconds, defaultSummarySeconds))
 	case name == "trace":
 		err = record(r.Context(), w, cmp.Or(seconds, defaultTraceSeconds), trace.Start, trace.Stop)
 	case p == nil:
 		http.Error(w, "no such profile; "+Prefix+" lists them", http.StatusNotFound)
 	case seconds > 0:
-		err = writeChange(r.Context(), w, p, seconds)
+		err = writeChange(r.Context(), w, p, seconds, gc > 0)
 	default:
 		err = p.WriteTo(w, debug)
 	}
-	if err != nil {
+	if errors.Is(err, errBusy) {
+		http.Error(w, err.Error(), http.StatusConflict)
+	} else if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 	}
 }
 
 func writeIndex(w io.Writer) error {
-	names := []string{"profile", "trace"}
+	names := []string{"profile", "summary", "trace"}
 	for _, p := range pprof.Profiles() {
 		names = append(names, p.Name())
 	}
@@ -97,21 +112,39 @@ func writeIndex(w io.Writer) error {
 }
 
 func record(ctx context.Context, w io.Writer, seconds int, start func(io.Writer) error, stop func()) error {
-	if err := start(w); err != nil {
-		return err
+	if start(w) != nil {
+		return errBusy
 	}
 	defer stop()
 	wait(ctx, seconds)
 	return nil
 }
 
+func writeSummary(ctx context.Context, w http.ResponseWriter, seconds int) error {
+	var encoded bytes.Buffer
+	if err := record(ctx, &encoded, seconds, pprof.StartCPUProfile, pprof.StopCPUProfile); err != nil {
+		return err
+	}
+	p, err := profile.Parse(&encoded)
+	if err != nil {
+		return err
+	}
+	s := Summarize(p)
+	s.Functions = s.Functions[:min(len(s.Functions), summaryFunctions)]
+	w.Header().Set("Content-Type", "application/json")
+	return json.NewEncoder(w).Encode(s)
+}
+
 // writeChange writes what a cumulative profile gains over some seconds.
-func writeChange(ctx context.Context, w io.Writer, p *pprof.Profile, seconds int) error {
+func writeChange(ctx context.Context, w io.Writer, p *pprof.Profile, seconds int, collect bool) error {
 	before, err := snapshot(p)
 	if err != nil {
 		return err
 	}
 	wait(ctx, seconds)
+	if collect { // allocations are counted only up to the last collection
+		runtime.GC()
+	}
 	after, err := snapshot(p)
 	if err != nil {
 		return err

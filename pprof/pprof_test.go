@@ -22,6 +22,7 @@ func TestServe(t *testing.T) {
 		{"heap?gc=1", http.StatusOK, gzip},
 		{"allocs?seconds=3600", http.StatusOK, gzip},
 		{"profile?seconds=3600", http.StatusOK, gzip},
+		{"summary?seconds=3600", http.StatusOK, `"flame":{"name":"all"`},
 		{"trace?seconds=3600", http.StatusOK, " trace"},
 		{"goroutine?debug=1", http.StatusOK, "TestServe"},
 		{"nothing", http.StatusNotFound, "no such profile"},

@@ -25,6 +25,8 @@ type cli struct {
 	Check checkCmd `cmd:"" help:"Check a data directory for damage, and repair it."`
 	Bench benchCmd `cmd:"" help:"Load-test Warren or any other AMQP broker."`
 
+	Profile profileCmd `cmd:"" help:"Show where a running Warren spends its time or memory."`
+
 	ctl.Commands
 
 	Version versionCmd `cmd:"" help:"Print the version."`

@@ -30,6 +30,11 @@ func (c *client) call(ctx context.Context, method string, r resource, body []byt
 	if err != nil {
 		return answer{}, err
 	}
+	return c.send(ctx, method, path, r, body)
+}
+
+// send is call for any path. Only r's label is used.
+func (c *client) send(ctx context.Context, method, path string, r resource, body []byte) (answer, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(body))
 	if err != nil {
 		return answer{}, err

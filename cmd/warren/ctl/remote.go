@@ -14,14 +14,19 @@ import (
 	"time"
 )
 
-// remote is the flags that every command has.
-type remote struct {
+// Endpoint is the flags that say where a broker's HTTP port is, and how to log in.
+type Endpoint struct {
 	URL     string        `default:"http://guest:guest@127.0.0.1:15672" env:"WARREN_URL" placeholder:"URL" help:"The broker's HTTP port and a login (default: ${default}). A user without a password is asked for one."`
 	CA      string        `name:"ca" env:"WARREN_CA" placeholder:"FILE" help:"Certificates to trust for https, in place of the system's."`
 	Cert    string        `env:"WARREN_CERT" placeholder:"FILE" help:"Client certificate for https."`
 	Key     string        `env:"WARREN_KEY" placeholder:"FILE" help:"Its private key, unless that is in the same file."`
 	Timeout time.Duration `default:"2m" help:"How long to wait for each answer."`
-	JSON    bool          `help:"Print JSON."`
+}
+
+// remote is the flags that every command has.
+type remote struct {
+	Endpoint
+	JSON bool `help:"Print JSON."`
 }
 
 // ProvidePrinter implements kong's hook.
@@ -31,6 +36,10 @@ func (r *remote) ProvidePrinter(console *Console) (printer, error) {
 
 // ProvideClient implements kong's hook.
 func (r *remote) ProvideClient(ctx context.Context, console *Console) (*client, error) {
+	return r.connect(ctx, console)
+}
+
+func (r *Endpoint) connect(ctx context.Context, console *Console) (*client, error) {
 	base, err := parseURL(r.URL)
 	if err != nil {
 		return nil, err
@@ -76,7 +85,7 @@ func parseURL(text string) (*url.URL, error) {
 	return u, nil
 }
 
-func (r *remote) tlsConfig() (*tls.Config, error) {
+func (r *Endpoint) tlsConfig() (*tls.Config, error) {
 	config := &tls.Config{}
 	if r.CA != "" {
 		pem, err := os.ReadFile(r.CA)
