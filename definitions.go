@@ -30,25 +30,19 @@ func populate(api admin.Config, options *Options) error {
 }
 
 func importAll(api admin.Config, path string) error {
-	files, err := definitionFiles(path)
+	names, err := definitionFiles(path)
 	if err != nil {
 		return err
 	}
-	for _, file := range files {
-		data, err := os.ReadFile(file)
+	var files []admin.DefinitionsFile
+	for _, name := range names {
+		data, err := os.ReadFile(name)
 		if err != nil {
 			return err
 		}
-		leftOut, err := admin.Import(api, data)
-		if err != nil {
-			return fmt.Errorf("%s: %w", file, err)
-		}
-		api.Log.Info("imported definitions", "file", file)
-		for _, what := range leftOut {
-			api.Log.Warn("left out of the import", "file", file, "what", what)
-		}
+		files = append(files, admin.DefinitionsFile{Name: name, Data: data})
 	}
-	return nil
+	return admin.Import(api, files)
 }
 
 // definitionFiles skips hidden entries, such as those that Kubernetes adds to a mounted directory.

@@ -3,6 +3,7 @@ package admin
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"mime"
 	"mime/multipart"
@@ -13,23 +14,53 @@ import (
 	"github.com/warrenmq/warren/netpoll/session"
 )
 
-// Import adds a definitions file to a running broker, and returns once all is on disk. It lists
-// what it had to leave out. A bad file changes nothing, and the error says where it is wrong.
-func Import(config Config, data []byte) (leftOut []string, err error) {
-	leftOut, err = config.load(data, "", "")
-	if err != nil {
-		return nil, err
-	}
-	return leftOut, config.settle()
+// DefinitionsFile is the content of a definitions file. Name is for errors and the log.
+type DefinitionsFile struct {
+	Name string
+	Data []byte
 }
 
-// load imports a file on behalf of a user into one vhost. Either may be empty.
-func (c *Config) load(data []byte, user, vhost string) (leftOut []string, _ error) {
+// Import adds files to a running broker in order, and returns once all is on disk. It logs what it
+// had to leave out. If any file is bad, none changes anything, and the error says where it is wrong.
+func Import(config Config, files []DefinitionsFile) (err error) {
+	target := config.target("", "")
+	trial, tried := target.Rehearsal(), make([]*definitions.File, len(files))
+	for i, file := range files {
+		if tried[i], err = try(file.Data, trial); err != nil {
+			return fmt.Errorf("%s: %w", file.Name, err)
+		}
+	}
+	for i, file := range files {
+		leftOut, err := config.load(tried[i], target)
+		if err != nil {
+			return fmt.Errorf("%s: %w", file.Name, err)
+		}
+		config.Log.Info("imported definitions", "file", file.Name)
+		for _, what := range leftOut {
+			config.Log.Warn("left out of the import", "file", file.Name, "what", what)
+		}
+	}
+	return config.settle()
+}
+
+// target is for an import on behalf of a user into one vhost. Either may be empty.
+func (c *Config) target(user, vhost string) definitions.Target {
+	return definitions.Target{Topology: c.Topology, Place: c.Cores.Place, Vhost: vhost, User: user}
+}
+
+// try parses a file and imports it into a rehearsal.
+func try(data []byte, trial definitions.Target) (*definitions.File, error) {
 	file, err := definitions.Parse(data)
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := file.Import(definitions.Target{Topology: c.Topology, Place: c.Cores.Place, Vhost: vhost, User: user})
+	_, err = file.Import(trial)
+	return file, err
+}
+
+// load imports a file that has been tried. Only a conflicting change since then can stop it halfway.
+func (c *Config) load(file *definitions.File, target definitions.Target) (leftOut []string, _ error) {
+	outcome, err := file.Import(target)
 	c.Cores.Apply(outcome.Queues)
 	return outcome.LeftOut, err
 }
@@ -44,7 +75,12 @@ func importDefinitions(r *request) error {
 			return badRequest("cannot read the form: %v", err)
 		}
 	}
-	leftOut, err := r.load(data, r.user.Name, r.PathValue("vhost"))
+	target := r.target(r.user.Name, r.PathValue("vhost"))
+	file, err := try(data, target.Rehearsal())
+	if err != nil {
+		return badRequest("%v", err)
+	}
+	leftOut, err := r.load(file, target)
 	if err != nil {
 		return badRequest("%v", err)
 	}

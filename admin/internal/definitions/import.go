@@ -29,15 +29,10 @@ type Outcome struct {
 	LeftOut []string
 }
 
-// Import adds the file to a topology. It tries a copy first, so that a bad file changes nothing;
-// only a conflicting change at the same moment can stop it halfway, with an Outcome and an error.
-func (f *File) Import(to Target) (Outcome, error) {
-	trial := to
-	trial.Topology, trial.Place = to.Topology.Rehearse(), func(*topology.Queue) int { return 0 }
-	if _, err := f.apply(trial); err != nil {
-		return Outcome{}, err
-	}
-	return f.apply(to)
+// Rehearsal returns a copy of the target, on which files can be tried so that a bad one changes nothing.
+func (t Target) Rehearsal() Target {
+	t.Topology, t.Place = t.Topology.Rehearse(), func(*topology.Queue) int { return 0 }
+	return t
 }
 
 // importer is one pass over a file. It stops at the first error.
@@ -49,7 +44,8 @@ type importer struct {
 	err    error
 }
 
-func (f *File) apply(to Target) (Outcome, error) {
+// Import adds the file to a topology. What came before a bad entry stays, and is in the Outcome.
+func (f *File) Import(to Target) (Outcome, error) {
 	im := &importer{Target: to, absent: map[topology.Resource]bool{}}
 	for _, name := range f.unknownSections {
 		im.leaveOut("section '%s': it is unknown", name)
