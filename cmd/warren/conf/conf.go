@@ -5,6 +5,7 @@ package conf
 
 import (
 	"cmp"
+	"errors"
 	"log/slog"
 	"math"
 	"net"
@@ -15,6 +16,7 @@ import (
 	"github.com/warrenmq/warren"
 	"github.com/warrenmq/warren/frame"
 	"github.com/warrenmq/warren/frame/message"
+	"github.com/warrenmq/warren/topology"
 )
 
 const loopback = "127.0.0.1"
@@ -59,6 +61,7 @@ func Load(path string, machine Machine) (_ Config, err error) {
 	c.Options.HTTPHosts = r.list("management.allowed_hosts")
 	r.firstUser(&c.Options)
 	r.loopbackUsers(&c.Options)
+	r.defaultQueueType()
 	r.connections(&c.Options)
 	r.thresholds(&c.Options, machine.Memory)
 	c.Options.Definitions = cmp.Or(r.text("definitions.local.path"), r.text("load_definitions"), r.text("management.load_definitions"))
@@ -90,6 +93,10 @@ func (r *reader) firstUser(o *warren.Options) {
 	}
 	o.DefaultUser = cmp.Or(r.getenv("RABBITMQ_DEFAULT_USER"), r.text("default_user"))
 	o.DefaultPassword = cmp.Or(r.getenv("RABBITMQ_DEFAULT_PASS"), r.text("default_pass"))
+	if o.DefaultUser != "" && o.DefaultUser != topology.DefaultUser && o.DefaultPassword == "" {
+		// It would get guest's password, and unlike guest could log in from anywhere.
+		r.err = cmp.Or(r.err, errors.New("the default user has no password: set RABBITMQ_DEFAULT_PASS or default_pass"))
+	}
 	o.DefaultVhost = cmp.Or(r.getenv("RABBITMQ_DEFAULT_VHOST"), r.text("default_vhost"))
 	o.DefaultTags = r.tags()
 	o.DefaultPermissions = r.permissions()
@@ -139,6 +146,13 @@ func (r *reader) permissions() *warren.Permissions {
 		return s.value
 	}
 	return &warren.Permissions{Configure: pattern("configure"), Write: pattern("write"), Read: pattern("read")}
+}
+
+// defaultQueueType refuses to make classic queues of quorum ones, as a restart would then drop their transient messages.
+func (r *reader) defaultQueueType() {
+	if s, set := r.take("default_queue_type"); set && s.value != string(topology.Classic) && s.value != "rabbit_classic_queue" {
+		r.fail(s, "Warren has this setting only for each vhost: give it there, and remove the line")
+	}
 }
 
 func (r *reader) connections(o *warren.Options) {

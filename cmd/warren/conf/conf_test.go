@@ -169,14 +169,43 @@ func TestTheEnvironmentWinsOverTheFile(t *testing.T) {
 	equal(t, "vhost", mustRead(t, text, e).Options.DefaultVhost, "v")
 }
 
+func TestOnlyGuestMayHaveTheWellKnownPasswordUnasked(t *testing.T) {
+	for text, e := range map[string]env{"default_user = ann": nil, "": {"RABBITMQ_DEFAULT_USER": "ann", "RABBITMQ_DEFAULT_PASS": ""}} {
+		if _, err := read(t, text, e); err == nil || !strings.Contains(err.Error(), "has no password") {
+			t.Errorf("%q with %v: got %v", text, e, err)
+		}
+	}
+	mustRead(t, "default_user = guest", nil)
+	mustRead(t, "default_user = ann", env{"RABBITMQ_DEFAULT_PASS": "secret"})
+}
+
+func TestADefaultQueueTypeIsNotIgnored(t *testing.T) {
+	mustRead(t, "default_queue_type = classic", nil)
+	if _, err := read(t, "default_queue_type = quorum", nil); err == nil || !strings.Contains(err.Error(), "for each vhost") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestThePackagedFilesOpenOnlyWhatTheySay(t *testing.T) {
+	for file, want := range map[string][]string{
+		"warren.conf":    {"127.0.0.1:5672", "127.0.0.1:15672"},
+		"container.conf": {":5672", ":15672"},
+	} {
+		c, err := Load(filepath.Join("..", "packaging", file), env{}.machine())
+		equal(t, file+": error", err, nil)
+		equal(t, file+": ports", append(c.AMQP.Addresses, c.HTTP.Addresses...), want)
+		equal(t, file+": remote guest", c.Options.RemoteGuest, false)
+	}
+}
+
 func TestDirectoriesAndIncludes(t *testing.T) {
 	dir := t.TempDir()
-	write(t, filepath.Join(dir, "10.conf"), "default_user = early\ninclude *.inc")
+	write(t, filepath.Join(dir, "10.conf"), "default_user = early\ndefault_pass = p\ninclude *.inc")
 	write(t, filepath.Join(dir, "20.conf"), "default_user = late")
 	included := write(t, filepath.Join(dir, "a.inc"), "default_vhost = included")
 	c, err := Load(dir, env{}.machine())
 	equal(t, "error", err, nil)
-	equal(t, "options", c.Options, warren.Options{DefaultUser: "late", DefaultVhost: "included"})
+	equal(t, "options", c.Options, warren.Options{DefaultUser: "late", DefaultPassword: "p", DefaultVhost: "included"})
 
 	write(t, included, "include a.inc")
 	if _, err := Load(dir, env{}.machine()); err == nil || !strings.Contains(err.Error(), "cycle") {

@@ -45,7 +45,7 @@ func guards() []guard {
 // the start, as on RabbitMQ: it may be a misspelling of one that protects something.
 const inapplicable = `
 	cluster_* distribution.* net_ticktime node_tags.* raft.* metadata_store.* mnesia_* mirroring_* delegate_count
-	queue_*_locator quorum_queue.* classic_queue.* queue_types.* queue_index_* default_queue_type exchange_types.*
+	queue_*_locator quorum_queue.* classic_queue.* queue_types.* queue_index_* exchange_types.*
 	lazy_queue_* message_store_* message_interceptors.* vhost_restart_strategy prevent_startup_if_node_was_reset
 	deprecated_features.* collect_statistics* background_gc_* hipe_compile erlang.* default_worker_pool_size
 	sysmon_handler.* credentials_obfuscation.* socket_writer.* num_acceptors.* tcp_listen_options tcp_listen_options.*
