@@ -14,6 +14,16 @@ type checkCmd struct {
 	Repair bool   `help:"Keep what is intact and set the damaged files aside, so that the broker starts again."`
 }
 
+// Help implements kong's hook.
+func (*checkCmd) Help() string {
+	return `Without --repair it changes nothing, and fails if there is damage. Run it as the user who owns the data.
+
+Examples:
+
+	warren check
+	warren check --data /var/lib/warren --repair`
+}
+
 func (c *checkCmd) Run() error {
 	report, err := warren.Check(c.Data, c.Repair)
 	if err != nil {

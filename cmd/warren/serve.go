@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/coreos/go-systemd/v22/daemon"
 	"go.uber.org/automaxprocs/maxprocs"
 
 	"github.com/warrenmq/warren"
@@ -53,6 +54,9 @@ func (c *serveCmd) Run(ctx context.Context) error {
 	}
 	log.Info("Server startup complete", "version", warren.Version, "shards", options.Shards, "pinned", options.Pin)
 	announce(broker, options.Definitions == "")
+	if _, err := daemon.SdNotify(false, daemon.SdNotifyReady); err != nil {
+		log.Warn("cannot tell systemd that the broker is ready", "error", err)
+	}
 	serve(ctx, broker, hangUps, log)
 	log.Info("shutting down")
 	return broker.Close()

@@ -34,6 +34,19 @@ type serveCmd struct {
 	TLS tlsFlags `embed:"" group:"TLS, for --amqps and --https (SIGHUP reads the files again)" prefix:"tls-"`
 }
 
+// Help implements kong's hook.
+func (*serveCmd) Help() string {
+	return `With no flags it listens on loopback, for the user guest with the password guest. To make another
+user at the first start, set RABBITMQ_DEFAULT_USER and RABBITMQ_DEFAULT_PASS.
+
+Examples:
+
+	warren serve
+	warren serve --amqp :5672 --data /srv/warren --memory 1GiB
+	warren serve --amqp none --amqps :5671 --tls-cert cert.pem --tls-key key.pem
+	warren serve --config rabbitmq.conf --definitions definitions.json`
+}
+
 type tlsFlags struct {
 	Cert        filePath            `help:"The broker's certificate, followed by any intermediates, in PEM." placeholder:"FILE"`
 	Key         filePath            `help:"Its key, in PEM (default: in the certificate's file)." placeholder:"FILE"`

@@ -23,6 +23,8 @@ func TestServe(t *testing.T) {
 		t.Fatalf("go build: %v\n%s", err, output)
 	}
 	t.Run("serves until SIGTERM", binary(path).servesUntilSIGTERM)
+	t.Run("tells systemd when it is ready", binary(path).tellsSystemd)
+	t.Run("prints its version", binary(path).printsItsVersion)
 	t.Run("refuses in one line", binary(path).refusesInOneLine)
 	t.Run("follows its configuration", binary(path).followsItsConfiguration)
 	t.Run("reloads on SIGHUP", binary(path).reloadsOnSIGHUP)
@@ -91,6 +93,22 @@ func (b binary) servesUntilSIGTERM(t *testing.T) {
 		t.Errorf("the client was closed with %v", err)
 	}
 	succeed(t, cmd.Wait())
+}
+
+func (b binary) tellsSystemd(t *testing.T) {
+	t.Chdir(t.TempDir()) // a socket's path must be short
+	systemd, err := net.ListenPacket("unixgram", "notify")
+	succeed(t, err)
+	defer systemd.Close()
+	succeed(t, systemd.SetDeadline(time.Now().Add(time.Minute)))
+	t.Setenv("NOTIFY_SOCKET", "notify")
+	b.connect(t)
+
+	state := make([]byte, 64)
+	n, _, err := systemd.ReadFrom(state)
+	if err != nil || string(state[:n]) != "READY=1" {
+		t.Errorf("systemd got %q, %v", state[:n], err)
+	}
 }
 
 func (b binary) refusesInOneLine(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"slices"
 
 	"github.com/warrenmq/warren"
 )
@@ -13,14 +14,24 @@ type versionCmd struct{}
 
 // Run prints one line.
 func (versionCmd) Run() error {
-	revision := ""
+	var settings []debug.BuildSetting
 	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, s := range info.Settings {
-			if s.Key == "vcs.revision" {
-				revision = fmt.Sprintf("commit %.12s, ", s.Value)
-			}
+		settings = info.Settings
+	}
+	_, err := fmt.Printf("warren %s (%s%s, %s/%s)\n", warren.Version, describeCommit(settings), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return err
+}
+
+// describeCommit is empty for a build from outside a git checkout.
+func describeCommit(settings []debug.BuildSetting) string {
+	changes := ""
+	if slices.Contains(settings, debug.BuildSetting{Key: "vcs.modified", Value: "true"}) {
+		changes = " with changes"
+	}
+	for _, s := range settings {
+		if s.Key == "vcs.revision" {
+			return fmt.Sprintf("commit %.12s%s, ", s.Value, changes)
 		}
 	}
-	_, err := fmt.Printf("warren %s (%s%s, %s/%s)\n", warren.Version, revision, runtime.Version(), runtime.GOOS, runtime.GOARCH)
-	return err
+	return ""
 }
