@@ -37,7 +37,7 @@ func newClient(t *testing.T, options warren.Options) *client {
 
 func (c *client) start() {
 	c.t.Helper()
-	c.broker = start(c.t, c.options)
+	c.broker = warren.StartTest(c.t, c.options)
 	c.connect()
 }
 

@@ -50,6 +50,9 @@ func startCores(options *Options, fs store.FS, definitions *topology.Topology) (
 	}
 	clock := shard.SystemClock()
 	config := shard.Config{RingSize: ringSize, Clock: clock, Memory: int(options.Memory), Log: options.Logger}
+	if options.Clock != nil {
+		config.Clock = &options.Clock.time
+	}
 	for i := range options.Shards {
 		poller, err := netpoll.Open()
 		if err != nil {

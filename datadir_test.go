@@ -44,7 +44,7 @@ func TestDataDirIsPrivate(t *testing.T) {
 	c.restart()
 	handedOver := t.TempDir()
 	c.ok(os.Chmod(handedOver, 0o755))
-	start(t, warren.Options{DataDir: handedOver})
+	warren.StartTest(t, warren.Options{DataDir: handedOver})
 
 	for _, path := range append(c.files("*"), c.options.DataDir, handedOver) {
 		info, err := os.Stat(path)
@@ -74,7 +74,7 @@ func TestForeignDirectoryIsRefused(t *testing.T) {
 }
 
 func TestTemporaryDataDirGoesWithTheBroker(t *testing.T) {
-	b := start(t, warren.Options{})
+	b := warren.StartTest(t, warren.Options{})
 	succeed(t, errOf(os.Stat(b.DataDir())))
 	succeed(t, b.Close())
 	if _, err := os.Stat(b.DataDir()); !errors.Is(err, os.ErrNotExist) {

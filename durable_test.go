@@ -2,7 +2,6 @@ package warren_test
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"testing"
@@ -176,18 +175,18 @@ func lastDeath(d amqp.Delivery) (death amqp.Table) {
 }
 
 func TestWhatExpiredWhileDownIsDeadLettered(t *testing.T) {
-	const ttl = 500 * time.Millisecond
-	c := newClient(t, warren.Options{})
+	c, clock := newTimedClient(t, warren.Options{})
 	c.declare("dead")
 	c.declare("q", deadLettersTo("dead"))
 	brief, lasting := persistent(), persistent()
-	brief.Expiration, lasting.Expiration = fmt.Sprint(ttl.Milliseconds()), "3600000"
+	brief.Expiration, lasting.Expiration = "60000", "3600000"
 	c.send("q", brief, 1, 2)
 	c.send("q", lasting, 3)
 	c.stop()
-	time.Sleep(ttl)
+	clock.Advance(time.Minute)
 
 	c.start()
+	c.holds("dead", 2)
 	c.take("q", 3) // a lifetime that began again at the start would put 1 here
 	for _, d := range c.drain("dead", 1, 2) {
 		if death := lastDeath(d); death["reason"] != "expired" {

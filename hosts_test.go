@@ -8,7 +8,7 @@ import (
 )
 
 func TestABrowserMayUseTheListedHosts(t *testing.T) {
-	b := start(t, warren.Options{HTTP: freePort, HTTPHosts: []string{"mq.example"}})
+	b := warren.StartTest(t, warren.Options{HTTP: freePort, HTTPHosts: []string{"mq.example"}})
 	for host, want := range map[string]int{"mq.example": http.StatusOK, "other.example": http.StatusForbidden} {
 		request, err := http.NewRequest(http.MethodGet, b.HTTPURL()+"/api/whoami", nil)
 		succeed(t, err)

@@ -83,6 +83,9 @@ type Options struct {
 	// AckTimeout is how long a delivery may stay unacknowledged before its channel is closed.
 	// The default is 30 minutes; a queue's x-consumer-timeout replaces it.
 	AckTimeout time.Duration
+	// Clock, if not nil, replaces real time for messages and queues. The timeouts above and
+	// heartbeats keep real time.
+	Clock *ManualClock
 }
 
 // Permissions are patterns for the names of the queues and exchanges that a user may use. An empty one allows none.

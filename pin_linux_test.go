@@ -55,7 +55,7 @@ func TestPinBindsEachShardToOneProcessor(t *testing.T) {
 		want = append(want, strconv.Itoa(processors[i%len(processors)]))
 	}
 	slices.Sort(want)
-	b := start(t, warren.Options{Shards: shards, Pin: true})
+	b := warren.StartTest(t, warren.Options{Shards: shards, Pin: true})
 	if got := otherAffinities(t, usual); !slices.Equal(got, want) {
 		t.Errorf("threads are bound to %v, want %v", got, want)
 	}

@@ -53,7 +53,7 @@ func TestClientCertificates(t *testing.T) {
 		warren.ClientCertsOptional: {true, false},
 		warren.ClientCertsRequired: {false, false},
 	} {
-		b := start(t, secured(ca.Issue(), warren.TLS{CAFile: ca.CertFile, ClientCerts: rule}))
+		b := warren.StartTest(t, secured(ca.Issue(), warren.TLS{CAFile: ca.CertFile, ClientCerts: rule}))
 		expectAdmission(t, "a known client", b, ca.Client(ca.Issue()), true)
 		expectAdmission(t, "one with no certificate", b, ca.Client(nil), want.bare)
 		expectAdmission(t, "a stranger", b, ca.Client(tlstest.NewCA(t).Issue()), want.stranger)
@@ -63,13 +63,13 @@ func TestClientCertificates(t *testing.T) {
 func TestChains(t *testing.T) {
 	root := tlstest.NewCA(t)
 	middle := root.Intermediate()
-	b := start(t, secured(middle.Issue(), warren.TLS{CAFile: middle.CertFile}))
+	b := warren.StartTest(t, secured(middle.Issue(), warren.TLS{CAFile: middle.CertFile}))
 	expectAdmission(t, "a client that knows only the root", b, root.Client(nil), true)
 
 	distant := middle.Issue()
 	distant.Certificate.Certificate = append(distant.Certificate.Certificate, middle.Leaf.Raw)
 	for most, want := range map[int]bool{2: false, 3: true} {
-		b := start(t, secured(root.Issue(), warren.TLS{CAFile: root.CertFile, ClientCerts: warren.ClientCertsRequired, MaxChain: most}))
+		b := warren.StartTest(t, secured(root.Issue(), warren.TLS{CAFile: root.CertFile, ClientCerts: warren.ClientCertsRequired, MaxChain: most}))
 		expectAdmission(t, "a chain of three", b, root.Client(distant), want)
 	}
 }
@@ -87,7 +87,7 @@ func TestVersionsAndSuitesAreEnforced(t *testing.T) {
 		"only 1.3":      {warren.TLS{MinVersion: tls.VersionTLS13}, false, true},
 		"another suite": {warren.TLS{CipherSuites: []uint16{tls.TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384}}, false, true},
 	} {
-		b := start(t, secured(ca.Issue(), c.TLS))
+		b := warren.StartTest(t, secured(ca.Issue(), c.TLS))
 		expectAdmission(t, name+", an old client", b, old, c.old)
 		expectAdmission(t, name+", a modern client", b, modern, c.modern)
 	}
@@ -97,7 +97,7 @@ func TestReloadTLS(t *testing.T) {
 	before, after := tlstest.NewCA(t), tlstest.NewCA(t)
 	server, trusted := before.Issue(), tlstest.NewCA(t)
 	before.Overwrite(trusted)
-	b := start(t, secured(server, warren.TLS{CAFile: trusted.CertFile, ClientCerts: warren.ClientCertsRequired}))
+	b := warren.StartTest(t, secured(server, warren.TLS{CAFile: trusted.CertFile, ClientCerts: warren.ClientCertsRequired}))
 	open, err := amqp.DialTLS(b.URL(), before.Client(before.Issue()))
 	succeed(t, err)
 
@@ -138,10 +138,10 @@ func TestBadTLSFilesStopTheStart(t *testing.T) {
 func TestCloseReachesTLSClientsAndLeavesNothing(t *testing.T) {
 	ca := tlstest.NewCA(t)
 	options := secured(ca.Issue(), warren.TLS{})
-	succeed(t, start(t, options).Close()) // the runtime opens descriptors of its own at first use
+	succeed(t, warren.StartTest(t, options).Close()) // the runtime opens descriptors of its own at first use
 	goroutines, descriptors := goleak.IgnoreCurrent(), countDescriptors(t)
 
-	b := start(t, options)
+	b := warren.StartTest(t, options)
 	silent, err := net.Dial("tcp", hostOf(t, b.URL()))
 	succeed(t, err)
 	conn, err := amqp.DialTLS(b.URL(), ca.Client(nil))
@@ -165,7 +165,7 @@ func TestEveryListenerServes(t *testing.T) {
 		succeed(t, probe.Close())
 		options.Listeners[0].Address = "[::1]:0"
 	}
-	urls := start(t, options).URLs(warren.AMQP)
+	urls := warren.StartTest(t, options).URLs(warren.AMQP)
 	if len(urls) != 2 {
 		t.Fatalf("the URLs are %v", urls)
 	}
@@ -174,7 +174,7 @@ func TestEveryListenerServes(t *testing.T) {
 		succeed(t, err)
 		succeed(t, conn.Close())
 	}
-	if b := start(t, warren.Options{Listeners: []warren.Listener{{Protocol: warren.HTTP, Address: freePort}}}); b.URL() != "" {
+	if b := warren.StartTest(t, warren.Options{Listeners: []warren.Listener{{Protocol: warren.HTTP, Address: freePort}}}); b.URL() != "" {
 		t.Errorf("with only an HTTP listener, there is %s", b.URL())
 	}
 }

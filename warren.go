@@ -5,7 +5,8 @@
 //	defer broker.Close()
 //	conn, err := amqp.Dial(broker.URL())
 //
-// It is the same broker as `warren serve`, and changes nothing process-wide.
+// It is the same broker as `warren serve`, and changes nothing process-wide. In a test, use
+// [StartTest], and a [ManualClock] to make time pass at once.
 package warren
 
 import (
@@ -39,6 +40,7 @@ type Broker struct {
 	bridge    *netpoll.Bridge
 	dir       *store.Dir
 	cores     *cores
+	clock     *ManualClock // or nil
 	listening sync.WaitGroup
 	reloading sync.Mutex
 	close     func() error
@@ -80,6 +82,9 @@ func Start(options Options) (_ *Broker, err error) {
 	}
 	if err = b.cores.cores.Sync(); err != nil {
 		return nil, err
+	}
+	if b.clock = options.Clock; b.clock != nil {
+		b.clock.attach(b)
 	}
 	if slices.ContainsFunc(b.ports, func(p *port) bool { return p.Protocol == HTTP }) {
 		b.server = admin.NewServer(api)
@@ -187,6 +192,9 @@ func (b *Broker) Failed() <-chan struct{} { return b.cores.failed }
 func (b *Broker) Close() error { return b.close() }
 
 func (b *Broker) stop() error {
+	if b.clock != nil {
+		b.clock.detach(b)
+	}
 	var errs []error
 	for _, p := range b.ports {
 		errs = append(errs, p.socket.Close())

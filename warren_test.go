@@ -29,14 +29,6 @@ func succeed(t *testing.T, err error) {
 	}
 }
 
-func start(t *testing.T, options warren.Options) *warren.Broker {
-	t.Helper()
-	b, err := warren.Start(options)
-	succeed(t, err)
-	t.Cleanup(func() { succeed(t, b.Close()) })
-	return b
-}
-
 func get(t *testing.T, address string) *http.Response {
 	t.Helper()
 	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
@@ -84,7 +76,7 @@ func forbidLeaks(t *testing.T) {
 
 func TestCloseEndsClientsAndLeavesNothing(t *testing.T) {
 	forbidLeaks(t)
-	b := start(t, warren.Options{HTTP: freePort, Shards: 3})
+	b := warren.StartTest(t, warren.Options{HTTP: freePort, Shards: 3})
 	for _, address := range []string{b.URL(), b.HTTPURL()} {
 		silent, err := net.Dial("tcp", hostOf(t, address))
 		succeed(t, err)
@@ -132,7 +124,7 @@ func TestFailedStartLeavesNothing(t *testing.T) {
 
 func TestProfilesNeedTheLogin(t *testing.T) {
 	const path = "/debug/pprof/"
-	b := start(t, warren.Options{HTTP: freePort})
+	b := warren.StartTest(t, warren.Options{HTTP: freePort})
 	for address, want := range map[string]int{
 		b.HTTPURL():                        http.StatusOK,
 		"http://" + hostOf(t, b.HTTPURL()): http.StatusUnauthorized,
@@ -149,7 +141,7 @@ func TestProfilesNeedTheLogin(t *testing.T) {
 }
 
 func TestCPUSamplesNameTheirShard(t *testing.T) {
-	b := start(t, warren.Options{HTTP: freePort, Shards: 2})
+	b := warren.StartTest(t, warren.Options{HTTP: freePort, Shards: 2})
 	target, err := bench.ParseURL(b.URL())
 	succeed(t, err)
 	load, _ := bench.Preset("small")

@@ -25,6 +25,7 @@ type Conn struct {
 
 	fd     int
 	closed func() // if not nil, is told when fd has been closed
+	relay  *relay // if not nil, is at the other end of fd
 }
 
 func addrPort(addr net.Addr) netip.AddrPort {

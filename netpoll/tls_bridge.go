@@ -51,7 +51,7 @@ func (b *Bridge) join(client *tls.Conn) (Conn, error) {
 	}
 	r := &relay{client: client, wire: client.NetConn().(*wire), core: core, buffers: &b.buffers}
 	conn.Peer, conn.Local = addrPort(client.RemoteAddr()), addrPort(client.LocalAddr())
-	conn.TLS = new(client.ConnectionState())
+	conn.TLS, conn.relay = new(client.ConnectionState()), r
 	// A relay that waits for its client would not notice that the core has given up.
 	conn.closed = func() { _ = r.wire.SetDeadline(time.Now().Add(b.linger)) }
 	b.relays.Go(func() { r.run(b.cutOff) })

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -39,6 +40,8 @@ type relay struct {
 	wire    *wire
 	core    *net.UnixConn
 	buffers *buffers
+	// starved says that all that has been read from the client has been passed on.
+	starved atomic.Bool
 }
 
 func (r *relay) run(cutOff context.Context) {
@@ -54,7 +57,7 @@ func (r *relay) run(cutOff context.Context) {
 func (r *relay) inward() {
 	r.wire.fed = true
 	if r.decrypt(nil) == nil { // what came in with the end of the handshake
-		r.pump(r.wire, r.decrypt)
+		r.pump(r.wire, r.decrypt, &r.starved)
 	}
 	_ = r.core.CloseWrite()
 	// Closing with unread input would reset the connection, and the client might lose the last output.
@@ -62,7 +65,7 @@ func (r *relay) inward() {
 }
 
 func (r *relay) outward() {
-	r.pump(r.core, r.encrypt)
+	r.pump(r.core, r.encrypt, new(atomic.Bool))
 	// If it is the client that has gone, the core's writes must fail, even one that waits for room.
 	_ = r.core.CloseRead()
 	_, _ = io.Copy(io.Discard, r.core)
@@ -98,7 +101,7 @@ func (r *relay) encrypt(plain []byte) error {
 }
 
 // pump passes on what it reads until either end fails. The core hears only that the stream has ended.
-func (r *relay) pump(from syscall.Conn, to func([]byte) error) {
+func (r *relay) pump(from syscall.Conn, to func([]byte) error, starved *atomic.Bool) {
 	raw, err := from.SyscallConn()
 	if err != nil {
 		return
@@ -106,6 +109,7 @@ func (r *relay) pump(from syscall.Conn, to func([]byte) error) {
 	var buf *buffer
 	var n int
 	read := func(fd uintptr) (done bool) {
+		starved.Store(false)
 		buf = r.buffers.get()
 		var err error
 		if n, err = unix.Read(int(fd), buf[:readSize]); !errors.Is(err, unix.EAGAIN) {
@@ -113,6 +117,7 @@ func (r *relay) pump(from syscall.Conn, to func([]byte) error) {
 		}
 		r.buffers.put(buf)
 		buf = nil
+		starved.Store(true)
 		return false
 	}
 	for err == nil && raw.Read(read) == nil && n > 0 {

@@ -157,7 +157,7 @@ func (s *Shard) UntilTimer() time.Duration {
 	if s.frozen {
 		return timerwheel.Never
 	}
-	return s.host.Wheel.Next() - s.clock.Now()
+	return s.clock.Until(s.host.Wheel.Next())
 }
 
 func (s *Shard) send(to int, e entry) {

@@ -29,8 +29,9 @@ const (
 // clock moves only when a test moves it. Its wall time starts at the Unix epoch.
 type clock struct{ now time.Duration }
 
-func (c *clock) Now() time.Duration { return c.now }
-func (c *clock) Wall() time.Time    { return time.Unix(0, int64(c.now)) }
+func (c *clock) Now() time.Duration                  { return c.now }
+func (c *clock) Until(t time.Duration) time.Duration { return t - c.now }
+func (c *clock) Wall() time.Time                     { return time.Unix(0, int64(c.now)) }
 
 // broker is real cores with no threads, network, disk or time of their own.
 type broker struct {

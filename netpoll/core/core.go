@@ -46,7 +46,12 @@ func (c *Core) Step() (worked bool) {
 		(<-c.inbox)()
 		worked = true
 	}
-	worked = c.Sessions.Read() || worked
+	return c.round() || worked
+}
+
+// round is Step without the inbox.
+func (c *Core) round() (worked bool) {
+	worked = c.Sessions.Read()
 	for range maxPasses {
 		ran := c.Shard.Run()
 		if advanced := c.Sessions.Advance(); !ran && !advanced {

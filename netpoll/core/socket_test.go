@@ -27,6 +27,7 @@ type socket struct {
 
 func (s *socket) Readable() bool { return s.readable }
 func (s *socket) Writable() bool { return s.writable }
+func (s *socket) Drained() bool  { return !s.Readable() }
 func (s *socket) CloseWrite()    { s.shutDown = true }
 
 func (s *socket) Close() {

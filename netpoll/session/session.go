@@ -32,6 +32,8 @@ const (
 type Socket interface {
 	Readable() bool
 	Writable() bool
+	// Drained reports whether all that the peer has written so far has been read.
+	Drained() bool
 	Read([]byte) (int, error)
 	Write([][]byte) (int, error)
 	CloseWrite()
@@ -85,6 +87,7 @@ type Session struct {
 	confirming   []*channel // those with publishes that no mark covers yet
 	stalled      []*channel
 	blocked      bool // told to stop publishing
+	paused       bool // while a manual clock moves
 	exclusive    []*topology.Queue
 	busyChannels int
 	parkedBytes  int
@@ -135,7 +138,7 @@ func (s *Session) wantsInput() bool {
 }
 
 // throttled reports whether the broker, and not the peer, is why the socket is not read.
-func (s *Session) throttled() bool { return s.sender.Full() || s.parkedBytes >= maxParked }
+func (s *Session) throttled() bool { return s.sender.Full() || s.parkedBytes >= maxParked || s.paused }
 
 // read handles one read's worth of input and returns its size.
 func (s *Session) read() int {

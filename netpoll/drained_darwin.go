@@ -1,0 +1,4 @@
+package netpoll
+
+// allSent cannot see into the peer's socket on macOS.
+func (*Conn) allSent(int) bool { return true }
