@@ -23,7 +23,7 @@ func TestABadFileKeepsOutTheWholeDirectoryOfDefinitions(t *testing.T) {
 				t.Fatalf("got %v, want an error that names the file", err)
 			}
 
-			b := start(t, warren.Options{DataDir: data, HTTP: freePort})
+			b := warren.StartTest(t, warren.Options{DataDir: data, HTTP: freePort})
 			if response := get(t, b.HTTPURL()+"/api/vhosts/shop"); response.StatusCode != http.StatusNotFound {
 				t.Errorf("the first file's vhost: got %s", response.Status)
 			}
