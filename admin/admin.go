@@ -78,7 +78,7 @@ func NewServer(config Config) *Server {
 	if err != nil {
 		host = "localhost"
 	}
-	a := &api{Config: config, node: "warren@" + host, started: time.Now(), routes: routes()}
+	a := &api{Config: config, node: "warren@" + host, started: time.Now(), routes: append(routes(), metricRoutes()...)}
 	a.origins = &originGuard{hosts: append([]string{"localhost", host}, config.Hosts...)}
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &Server{cancel: cancel}

@@ -12,7 +12,7 @@ import (
 // broker is a whole broker, as its administrator reaches it over HTTP.
 type broker struct {
 	testing.TB
-	url string
+	url, amqp string
 }
 
 type answer struct {
@@ -33,7 +33,7 @@ func start(tb testing.TB, options warren.Options) broker {
 			tb.Error(err)
 		}
 	})
-	return broker{tb, b.HTTPURL() + "/api/"}
+	return broker{tb, b.HTTPURL() + "/api/", b.URL()}
 }
 
 // do sends a request such as "GET queues", with headers as names and values in turn.

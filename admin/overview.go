@@ -40,11 +40,11 @@ type exchangeTypeView struct {
 }
 
 type objectTotals struct {
-	Connections int `json:"connections"`
-	Channels    int `json:"channels"`
-	Consumers   int `json:"consumers"`
-	Exchanges   int `json:"exchanges"`
-	Queues      int `json:"queues"`
+	Connections int64 `json:"connections"`
+	Channels    int64 `json:"channels"`
+	Consumers   int64 `json:"consumers"`
+	Exchanges   int64 `json:"exchanges"`
+	Queues      int64 `json:"queues"`
 }
 
 type listenerView struct {
@@ -69,33 +69,41 @@ func addrPort(addr net.Addr) netip.AddrPort {
 
 // getOverview counts the whole broker for a monitor, and for anyone else their own vhosts and connections.
 func getOverview(r *request) error {
-	vhosts := r.observed()
-	queues := queuesIn(vhosts...)
-	stats := r.sumStats(queues, !r.isMonitor())
 	o := overview{
 		identity: r.identity(), ManagementVersion: session.RabbitMQVersion, ClusterName: r.node, Node: r.node,
 		RatesMode: "basic", DefaultQueueType: topology.Classic,
-		QueueTotals: viewDepth(stats), ObjectTotals: objectTotals{Consumers: stats.Consumers, Queues: len(queues)},
 	}
 	for _, t := range topology.ExchangeTypes() {
 		o.ExchangeTypes = append(o.ExchangeTypes, exchangeTypeView{t, true})
 	}
-	for _, v := range vhosts {
-		for range v.Snapshot().Exchanges() {
-			o.ObjectTotals.Exchanges++
-		}
+	if r.isMonitor() {
+		o.countAll(r)
+	} else {
+		o.countOwn(r)
 	}
-	if !r.isMonitor() {
-		own := r.connections()
-		o.Traffic, o.ObjectTotals.Connections, o.ObjectTotals.Channels = viewTraffic(&stats.Traffic), len(own), len(channelsOf(own...))
-		return r.answer(o)
+	for _, v := range r.observed() {
+		o.ObjectTotals.Exchanges += int64(v.Snapshot().ExchangeCount())
 	}
-	totals := r.Cores.Totals()
-	totals.Traffic[queue.Published] = totals.Published // once for each message, however many queues took it
-	o.Traffic = viewTraffic(&totals.Traffic, namedReading{"confirm", totals.Confirmed}, namedReading{"unroutable", totals.Unroutable})
-	o.ObjectTotals.Connections, o.ObjectTotals.Channels = totals.Connections, totals.Channels
-	o.Listeners = r.viewListeners()
 	return r.answer(o)
+}
+
+func (o *overview) countAll(r *request) {
+	totals := r.Cores.Totals()
+	sessions, queues := &totals.Sessions, &totals.Queues
+	queues.Traffic[queue.Published] = sessions.Published // once for each message, however many queues took it
+	o.Traffic = viewTraffic(&queues.Traffic, namedReading{"confirm", sessions.Confirmed}, namedReading{"unroutable", sessions.Unroutable})
+	o.QueueTotals = viewDepth(&queue.Stats{Ready: queues.Ready, Unacked: queues.Unacked})
+	o.ObjectTotals = objectTotals{Connections: sessions.Connections, Channels: sessions.Channels, Consumers: queues.Consumers, Queues: queues.Queues}
+	o.Listeners = r.viewListeners()
+}
+
+func (o *overview) countOwn(r *request) {
+	queues, own := queuesIn(r.observed()...), r.connections()
+	stats := r.sumStats(queues, true)
+	o.Traffic, o.QueueTotals = viewTraffic(&stats.Traffic), viewDepth(stats)
+	o.ObjectTotals = objectTotals{
+		Connections: int64(len(own)), Channels: int64(len(channelsOf(own...))), Consumers: int64(stats.Consumers), Queues: int64(len(queues)),
+	}
 }
 
 func getVersion(r *request) error { return r.answer(session.RabbitMQVersion) }

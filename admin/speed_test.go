@@ -32,12 +32,12 @@ func BenchmarkPageOf100000Queues(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
-				broker{b, api.url}.expect(http.StatusOK, "GET queues?"+c.query, "")
+				broker{TB: b, url: api.url}.expect(http.StatusOK, "GET queues?"+c.query, "")
 			}
 		})
 	}
 	b.Run("changing", func(b *testing.B) {
-		api := broker{b, api.url}
+		api := broker{TB: b, url: api.url}
 		for i := 0; b.Loop(); i++ {
 			api.expect(http.StatusCreated, fmt.Sprint("PUT queues/%2F/", i), "")
 			api.expect(http.StatusOK, "GET queues?page=1", "")
@@ -53,5 +53,13 @@ func BenchmarkImport10000Queues(b *testing.B) {
 		b.StopTimer()
 		api.expect(http.StatusNoContent, "DELETE vhosts/v", "")
 		b.StartTimer()
+	}
+}
+
+func BenchmarkScrapeWith100000Queues(b *testing.B) {
+	api := start(b, warren.Options{})
+	api.expect(http.StatusNoContent, "POST definitions/%2F", manyQueues(100_000))
+	for b.Loop() {
+		api.scrape()
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/warrenmq/warren/dlx"
 	"github.com/warrenmq/warren/shard/queue"
 	"github.com/warrenmq/warren/topology"
 )
@@ -66,6 +67,11 @@ func counters() []counter {
 		{"deliver_get", []queue.Event{queue.Delivered, queue.DeliveredNoAck, queue.Got, queue.GotNoAck}},
 		{"redeliver", []queue.Event{queue.Redelivered}},
 		{"ack", []queue.Event{queue.Acked}},
+		{"dead_lettered_rejected", []queue.Event{queue.Died(dlx.Rejected)}},
+		{"dead_lettered_expired", []queue.Event{queue.Died(dlx.Expired)}},
+		{"dead_lettered_maxlen", []queue.Event{queue.Died(dlx.MaxLen)}},
+		{"dead_lettered_delivery_limit", []queue.Event{queue.Died(dlx.DeliveryLimit)}},
+		{"dead_letters_dropped", []queue.Event{queue.Dropped}},
 	}
 }
 
@@ -95,7 +101,7 @@ func viewTraffic(t *queue.Traffic, more ...namedReading) trafficView {
 
 // MarshalJSON implements json.Marshaler. With a map, this was most of the cost of a list of queues.
 func (v trafficView) MarshalJSON() ([]byte, error) {
-	out := append(make([]byte, 0, 512), '{')
+	out := append(make([]byte, 0, 1024), '{')
 	for _, r := range v {
 		out = strconv.AppendInt(append(out, `"`+r.name+`":`...), r.Total, 10)
 		out = strconv.AppendFloat(append(out, `,"`+r.name+`_details":{"rate":`...), viewRate(r.Reading).Rate, 'f', 2, 64)

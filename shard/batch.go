@@ -72,6 +72,10 @@ func (b *batch) arrive(at *Shard) {
 	for i := range b.arrivals {
 		b.arrivals[i].Large.Release()
 	}
+	if len(b.arrivals) > 0 {
+		at.load.Batches++
+		at.load.BatchedMessages += uint64(len(b.arrivals))
+	}
 	// Deliveries go first, so that none can follow the answer to a cancel.
 	at.dispatch()
 	if b.applied = true; at.host.NeedsSync || b.sync {

@@ -72,7 +72,7 @@ func (d *deadLetters) publish(death *queue.Death, now int64) (routed bool) {
 	target := death.Chunk.Queue().Settings().DeadLetter
 	if target == nil { // the policy that gave it one has gone
 		for range death.Mask.Len() {
-			death.Chunk.Queue().Lose("its queue no longer has a dead-letter exchange")
+			death.Lose(queue.NoExchange)
 		}
 		return false
 	}
@@ -92,7 +92,7 @@ func (d *deadLetters) publish(death *queue.Death, now int64) (routed bool) {
 			d.sender.PublishParts(d.targets, &letter.Parts, m.Body(), m.Large, token)
 			routed = true
 		} else if !death.AtLeastOnce {
-			death.Chunk.Queue().Lose("it leads to no queue, or only round in a cycle")
+			death.Lose(queue.NoRoute)
 		}
 	}
 	if death.AtLeastOnce {
@@ -107,7 +107,7 @@ func (d *deadLetters) landed(refusals []queue.Refusal, err error) {
 		death := d.away.At(int(r.Token - oldest))
 		death.Reached = slices.DeleteFunc(death.Reached, func(q *topology.Queue) bool { return q == r.Queue })
 		if death.refused = true; !death.AtLeastOnce {
-			death.Chunk.Queue().Lose("a queue that it leads to is full")
+			death.Lose(queue.Refused)
 		}
 	}
 	for d.away.Len() > 0 && d.away.At(0).flight <= d.sender.Landed() {

@@ -54,6 +54,7 @@ type Shard struct {
 	called    func(*Shard)
 
 	inFlight    int // the windows of all this core's senders
+	load        Load
 	frozen      bool
 	awaited     func()
 	deadLetters deadLetters
@@ -196,9 +197,6 @@ func (s *Shard) Queue(definition *topology.Queue) *queue.Queue {
 
 // Refresh reads the clock. Run does so itself; any other caller must before it uses queues.
 func (s *Shard) Refresh() { s.host.Now = s.clock.Now() }
-
-// Traffic returns what has happened in all the shard's queues.
-func (s *Shard) Traffic() queue.Traffic { return s.host.Traffic() }
 
 // Delete ends a queue and frees its name. It returns the number of ready messages.
 func (s *Shard) Delete(q *queue.Queue) int {

@@ -35,6 +35,9 @@ type Queue struct {
 // Settings returns what its arguments and policies come to at present.
 func (q *Queue) Settings() *Settings { return q.settings.Load() }
 
+// Hidden reports whether it is one of the broker's own, which no list shows.
+func (q *Queue) Hidden() bool { return q.Reply }
+
 // Deleted reports whether the queue has gone.
 func (q *Queue) Deleted() bool { return q.deleted.Load() }
 

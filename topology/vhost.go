@@ -87,6 +87,9 @@ func (s *Snapshot) NamedQueues() iter.Seq2[string, *Queue] {
 	}
 }
 
+// ExchangeCount returns the number of exchanges.
+func (s *Snapshot) ExchangeCount() int { return s.exchanges.Len() }
+
 // QueueCount returns the number of queues, hidden ones included.
 func (s *Snapshot) QueueCount() int { return s.queues.Len() }
 

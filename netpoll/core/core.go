@@ -24,6 +24,7 @@ type Core struct {
 	inbox  chan func()
 	posted atomic.Int32 // unlike the channel's length, it is ordered with the poller's going to sleep
 	wake   func()
+	busy   time.Duration // in rounds that had work
 }
 
 // New returns the core of a shard. wake must cause a Step soon.
@@ -61,7 +62,10 @@ func (c *Core) round() (worked bool) {
 	}
 	c.Shard.Flush()
 	c.Shard.Disk.Flush()
-	return c.Sessions.Write() || worked
+	if worked = c.Sessions.Write() || worked; worked {
+		c.busy += c.Sessions.SinceRead()
+	}
+	return worked
 }
 
 // Pending reports whether Step has work that no socket or timer will announce.

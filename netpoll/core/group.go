@@ -105,28 +105,6 @@ func (g Group) Stats(buf []queue.Stats, queues []*topology.Queue, traffic bool) 
 	return stats
 }
 
-// Totals are the counts of the whole broker.
-type Totals struct {
-	session.Totals
-	Traffic queue.Traffic
-	// LowOnDisk says that publishers are blocked.
-	LowOnDisk bool
-}
-
-// Totals returns the totals that need no look at each queue.
-func (g Group) Totals() (sum Totals) {
-	for _, t := range gather(g, func(c *Core) Totals {
-		c.Shard.Disk.CheckSpace()
-		return Totals{c.Sessions.Totals(), c.Shard.Traffic(), c.Shard.Disk.Low()}
-	}) {
-		sum.Connections, sum.Channels = sum.Connections+t.Connections, sum.Channels+t.Channels
-		sum.Published, sum.Unroutable = sum.Published.Plus(t.Published), sum.Unroutable.Plus(t.Unroutable)
-		sum.Confirmed, sum.LowOnDisk = sum.Confirmed.Plus(t.Confirmed), sum.LowOnDisk || t.LowOnDisk
-		sum.Traffic.Add(&t.Traffic)
-	}
-	return sum
-}
-
 // Connections describes the open connections with their channels and consumers, in no order.
 func (g Group) Connections() []session.ConnectionInfo {
 	return slices.Concat(gather(g, func(c *Core) []session.ConnectionInfo { return c.Sessions.Connections() })...)

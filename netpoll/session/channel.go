@@ -29,7 +29,8 @@ type channel struct {
 	resume   func()
 	question question
 
-	content content
+	content   content
+	publishes bool // it has, at least once
 	confirms
 	tx *transaction // nil unless selected
 
@@ -53,6 +54,9 @@ func (s *Session) openChannel(id uint16) {
 	ch := &channel{session: s, id: id}
 	ch.resume, ch.unacked.timer.Fire = ch.continueAfterLanding, ch.checkAckTimeout
 	s.channels[id] = ch
+	if ch.enrol(1); s.visible() {
+		s.host.totals.ChannelsOpened++
+	}
 	ch.reply(&frame.ChannelOpenOk{})
 }
 

@@ -35,6 +35,7 @@ func (ch *channel) fail(err *frame.Error, method frame.MethodID) {
 // A single active consumer's successor therefore gets them in their order.
 func (ch *channel) release(then func()) {
 	s := ch.session
+	ch.enrol(-1)
 	ch.state = channelClosing
 	ch.dropContent()
 	ch.abandonTransaction()

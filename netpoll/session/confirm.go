@@ -47,6 +47,7 @@ func (ch *channel) nextToken() uint64 {
 
 func (s *Session) markConfirms() {
 	for i, ch := range s.confirming {
+		s.host.totals.ToConfirm += int64(ch.published - ch.marked)
 		ch.marked, s.confirming[i] = ch.published, nil
 		s.marks.Push(mark{flight: s.sender.Flight(), confirms: ch, upTo: ch.published})
 	}

@@ -161,6 +161,9 @@ func (s *Session) open(m *frame.ConnectionOpen) *frame.Error {
 	s.setAccess(access)
 	s.connectedAt = s.host.config.Clock.Wall()
 	s.phase, s.channels = running, make(map[uint16]*channel)
+	if s.enrol(1); s.visible() {
+		s.host.totals.ConnectionsOpened++
+	}
 	s.host.wheel.Stop(&s.deadline)
 	s.reply(0, &frame.ConnectionOpenOk{})
 	return nil

@@ -70,6 +70,8 @@ type Host struct {
 	props   frame.Properties
 	vectors [][]byte
 
+	totals                           Totals // but for the meters
+	sizeBounds                       [8]int
 	published, unroutable, confirmed queue.Meter
 	publishes                        int // since published was last told
 
@@ -103,7 +105,7 @@ func (w *worklist) next() *Session {
 
 // NewHost returns the host of the sessions that share a core with the shard.
 func NewHost(s *shard.Shard, config *Config) *Host {
-	h := &Host{config: config, shard: s, closeTimeout: closeTimeout, sessions: make(map[*Session]struct{})}
+	h := &Host{config: config, shard: s, closeTimeout: closeTimeout, sizeBounds: SizeBounds(), sessions: make(map[*Session]struct{})}
 	h.reading.bit, h.advancing.bit, h.writing.bit = 1, 2, 4
 	h.spaceCheck.Fire = h.checkSpace
 	return h
@@ -149,6 +151,9 @@ func (h *Host) Pending() bool { return h.reading.Len()+h.advancing.Len()+h.writi
 
 // UntilTimer returns how long it is until a timer needs Read.
 func (h *Host) UntilTimer() time.Duration { return h.wheel.Next() - h.config.Clock.Now() }
+
+// SinceRead returns how long ago this round's Read began.
+func (h *Host) SinceRead() time.Duration { return h.config.Clock.Now() - h.now }
 
 // Lent returns the bytes of this core's buffers and bodies that are in use, less its idle slab.
 func (h *Host) Lent() int {

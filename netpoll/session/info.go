@@ -65,30 +65,7 @@ type ConsumerInfo struct {
 	Handle *queue.Consumer
 }
 
-// Totals count what one core's sessions have and have had.
-type Totals struct {
-	Connections, Channels int
-	// Unroutable publishes are among those Published.
-	Published, Unroutable, Confirmed queue.Reading
-}
-
 func (s *Session) visible() bool { return s.phase == running && s.transport.User == nil }
-
-// Totals returns the host's totals.
-func (h *Host) Totals() Totals {
-	t := Totals{Published: h.published.Read(h.now), Unroutable: h.unroutable.Read(h.now), Confirmed: h.confirmed.Read(h.now)}
-	for s := range h.sessions {
-		if s.visible() {
-			t.Connections++
-			for _, ch := range s.channels {
-				if ch.state == channelOpen {
-					t.Channels++
-				}
-			}
-		}
-	}
-	return t
-}
 
 // Connections describes the open connections, in no order.
 func (h *Host) Connections() (infos []ConnectionInfo) {

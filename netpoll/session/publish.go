@@ -118,10 +118,14 @@ func (ch *channel) checkProperties(p *publication) *frame.Error {
 // forward sends a message to its queues, or back to its publisher.
 func (ch *channel) forward(p *publication, queues []*topology.Queue, token uint64) {
 	sender, host := ch.session.sender, ch.session.host
+	if host.countSize(p.BodySize); !ch.publishes {
+		ch.becomePublisher()
+	}
 	switch host.publishes++; {
 	case len(queues) == 0:
 		host.unroutable.Add(1, host.now)
 		if p.flags&frame.Mandatory != 0 && !isReplyRoute(p.Route) {
+			host.totals.Returned++
 			ch.writeReturn(p)
 		}
 	case p.frames != nil && p.large == nil:

@@ -52,7 +52,9 @@ func (ch *channel) queueDeclare(m *frame.QueueDeclare) *frame.Error {
 	if err != nil {
 		return err
 	}
-	ch.lastQueue = definition.Name
+	if ch.lastQueue = definition.Name; !m.Passive {
+		ch.session.host.totals.QueuesDeclared++
+	}
 	ok := &frame.QueueDeclareOk{Queue: definition.Name}
 	if created {
 		return ch.declared(nil, m.NoWait, ok)

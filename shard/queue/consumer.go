@@ -89,6 +89,7 @@ func (q *Queue) Subscribe(c *Consumer) *frame.Error {
 	if c.entry = q.all.PushBack(c); q.active == nil || c.Priority > q.active.Priority {
 		q.elect()
 	}
+	q.countConsumers(1)
 	q.Use()
 	c.reconsider()
 	return nil
@@ -118,6 +119,7 @@ func (c *Consumer) Cancel() {
 	}
 	c.queue = nil
 	q.paused--
+	q.countConsumers(-1)
 	q.unlist(c)
 	if q.all.Remove(c.entry); q.active == c {
 		q.active, q.yielding = nil, false

@@ -33,7 +33,8 @@ type morgue struct {
 }
 
 func (q *Queue) kill(r Run, reason dlx.Reason) {
-	if q.settings.DeadLetter == nil {
+	if q.count(Died(reason), r.Mask.Len()); q.settings.DeadLetter == nil {
+		q.host.totals.Lost[reason][NoExchange] += int64(r.Mask.Len())
 		r.release()
 		return
 	}
@@ -41,6 +42,11 @@ func (q *Queue) kill(r Run, reason dlx.Reason) {
 		q.owedLength += int64(r.Mask.Len())
 		q.owedBytes += r.Chunk.bodyBytes(r.Mask)
 	}
+	q.bury(r, reason)
+}
+
+// bury hands messages that are no longer ready to whoever calls NextDeath.
+func (q *Queue) bury(r Run, reason dlx.Reason) {
 	if last := q.dead.Last(); last == nil || last.Reason != reason || last.AtLeastOnce != q.settings.AtLeastOnce || !last.Extend(r) {
 		q.dead.Push(Death{Run: r, Reason: reason, AtLeastOnce: q.settings.AtLeastOnce})
 	}
@@ -111,7 +117,7 @@ func (d *Death) Failed() {
 	q := d.Chunk.queue
 	if !d.AtLeastOnce || !q.settings.AtLeastOnce || q.deleted {
 		if d.AtLeastOnce && q.settings.DeadLetter != nil {
-			q.Lose("its queue has gone or no longer holds dead letters")
+			d.Lose(Abandoned)
 		}
 		d.Done()
 		return
@@ -127,15 +133,6 @@ func (q *Queue) retryHeld() {
 	}
 	q.held = nil
 	q.offerDeaths()
-}
-
-// Lose counts a dead letter that was dropped, and logs the count each time it gains a digit.
-func (q *Queue) Lose(why string) {
-	q.count(Dropped, 1)
-	if lost := q.meters[Dropped].total; lost >= q.nextLossReport {
-		q.nextLossReport = 10 * lost
-		q.host.Log.Warn("a dead letter was dropped", "queue", q.Definition.Name, "reason", why, "total", lost)
-	}
 }
 
 // FlagRejected is for a stop. Rejected messages that are still here will be

@@ -17,7 +17,7 @@ type Handout struct {
 func (q *Queue) handOut(r Run, bodyBytes int64, how Event) Handout {
 	c, n, again := r.Chunk, r.Mask.Len(), r.Chunk.redelivered&r.Mask
 	if q.count(how, n); how != DeliveredNoAck {
-		q.unacked, q.unackedBytes = q.unacked+int64(n), q.unackedBytes+bodyBytes
+		q.countUnacked(n, bodyBytes)
 	}
 	if again != 0 {
 		q.count(Redelivered, again.Len())
@@ -54,10 +54,15 @@ func (q *Queue) dispatch() {
 			break
 		}
 	}
-	// The timer moves only to an earlier time. One that fires too soon just looks again.
+	q.reportLength(&q.host.totals.Ready)
+	q.wakeAt(deadline)
+}
+
+// wakeAt moves the timer only to an earlier time. One that fires too soon just looks again.
+func (q *Queue) wakeAt(deadline time.Duration) {
 	if set := q.headTimer.Deadline(); deadline == timerwheel.Never {
 		q.host.Wheel.Stop(&q.headTimer)
-	} else if deadline < set || set <= now {
+	} else if deadline < set || set <= q.host.Now {
 		q.host.Wheel.Set(&q.headTimer, deadline)
 	}
 }
@@ -145,6 +150,7 @@ func (r Run) measure(limit, credit int, now time.Duration) (p portion) {
 func (q *Queue) Get(autoAck bool) (_ Handout, ok bool, left int) {
 	q.Use()
 	if q.Len() == 0 {
+		q.host.totals.EmptyGets++
 		return Handout{}, false, 0
 	}
 	r := q.takeOne()

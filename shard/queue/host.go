@@ -36,6 +36,7 @@ type Host struct {
 	Stopping bool
 
 	meters meters
+	totals Totals
 	chunks pool.Of[Chunk]
 	stale  []*Queue
 	dying  ring.FIFO[*Queue]

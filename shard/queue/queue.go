@@ -34,6 +34,7 @@ type Queue struct {
 
 	meters                meters
 	unacked, unackedBytes int64
+	reportedLength        int64 // its part of the host's totals
 
 	memory              int    // of all its chunks
 	unpaged, writing    int    // memory, as in Host
@@ -49,6 +50,7 @@ func New(host *Host, definition *topology.Queue) *Queue {
 	q.quorum, q.maxPriority = definition.Type == topology.Quorum, definition.Settings().MaxPriority
 	q.headTimer.Fire = q.dispatch
 	q.expiry.Fire = q.abandon
+	q.enrol(1)
 	q.Reconfigure()
 	return q
 }
@@ -140,6 +142,8 @@ func (q *Queue) Delete() int {
 		c.queue = nil
 		c.Outlet.Cancelled()
 	}
+	q.enrol(-1)
+	q.countConsumers(-q.all.Len())
 	q.consumers = consumers{}
 	q.retryHeld()
 	q.Use()

@@ -28,7 +28,7 @@ func (r Run) Settle(to *Consumer, outcome Outcome) {
 		return
 	}
 	if n := r.Mask.Len(); to == nil || !to.AutoAck {
-		q.unacked, q.unackedBytes = q.unacked-int64(n), q.unackedBytes-r.Chunk.bodyBytes(r.Mask)
+		q.countUnacked(-n, -r.Chunk.bodyBytes(r.Mask))
 		if outcome == Ack {
 			q.count(Acked, n)
 		}

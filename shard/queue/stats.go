@@ -1,6 +1,10 @@
 package queue
 
-import "time"
+import (
+	"time"
+
+	"github.com/warrenmq/warren/dlx"
+)
 
 // ratePeriod is the least time over which a rate is taken. The most is twice that.
 const ratePeriod = 5 * time.Second
@@ -58,8 +62,15 @@ const (
 	Acked
 	// Dropped is a dead letter that no queue took.
 	Dropped
-	eventCount
+	died       // one for each reason follows from here
+	eventCount = died + Event(Reasons)
 )
+
+// Reasons is the number of reasons for which a message can die.
+const Reasons = dlx.DeliveryLimit + 1
+
+// Died returns the event of a death, whether or not the queue has a dead-letter exchange.
+func Died(reason dlx.Reason) Event { return died + Event(reason) }
 
 // Traffic has a reading for each Event.
 type Traffic [eventCount]Reading
@@ -112,6 +123,3 @@ func (q *Queue) Depth() Stats {
 
 // Traffic returns what has happened in the queue.
 func (q *Queue) Traffic() Traffic { return q.meters.read(q.host.Now) }
-
-// Traffic returns what has happened in all the host's queues, deleted ones included.
-func (h *Host) Traffic() Traffic { return h.meters.read(h.Now) }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"time"
 
 	"github.com/warrenmq/warren/shard/pool"
 )
@@ -24,6 +25,8 @@ type Disk struct {
 	oldest           uint32
 	write, written   func()
 	err              error
+	syncs            uint64
+	syncTime         time.Duration
 
 	writers  pool.Of[SegmentWriter]
 	buffers  pool.Bytes
@@ -37,6 +40,7 @@ type flush struct {
 	roll     bool
 	oldest   uint32
 	released []*segmentFile
+	syncTime time.Duration
 	err      error
 }
 
@@ -51,6 +55,9 @@ func (d *Disk) Sync() (ticket uint64) {
 
 // Flushed returns the ticket of the last flush that succeeded.
 func (d *Disk) Flushed() uint64 { return d.flushed }
+
+// Syncs returns how often the log has been synced, and how long that took in all.
+func (d *Disk) Syncs() (uint64, time.Duration) { return d.syncs, d.syncTime }
 
 // Err returns why the log has failed, or nil. A failure is final.
 func (d *Disk) Err() error { return d.err }
@@ -100,10 +107,12 @@ func (d *Disk) writeLog() {
 	size := f.records.Size()
 	f.err = d.log.write(&f.records)
 	if f.err == nil && f.sync {
+		start := time.Now()
 		// A confirm must not rest on a queue or a binding that a crash would take away.
 		if f.err = s.Definitions.sync(); f.err == nil {
 			f.err = d.log.sync()
 		}
+		f.syncTime = time.Since(start)
 	}
 	if f.err == nil && f.oldest > d.log.oldest {
 		f.err = d.log.retire(f.oldest, !s.Low())
@@ -123,7 +132,9 @@ func (d *Disk) logWritten() {
 		d.store.fail(d.err)
 		return
 	}
-	d.flushed++
+	if d.flushed++; f.sync {
+		d.syncs, d.syncTime = d.syncs+1, d.syncTime+f.syncTime
+	}
 	if f.roll {
 		d.generation++
 		d.size = 0

@@ -1,0 +1,56 @@
+package admin
+
+import (
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/warrenmq/warren/admin/internal/metrics"
+)
+
+func metricRoutes() []route {
+	return []route{
+		on("GET /metrics", monitor, func(r *request) error { return r.scrape(r.out, r.Request) }),
+		on("GET /api/shards", monitor, listShards),
+	}
+}
+
+func (a *api) scrape(w http.ResponseWriter, r *http.Request) error {
+	free, limit, err := a.Store.Space()
+	if err != nil {
+		return err
+	}
+	// The container's limit, or else the machine's memory. It is 0 if neither is known.
+	memory, _ := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
+	metrics.Serve(w, r, &metrics.Snapshot{
+		Totals: a.Cores.Totals(), Node: a.node, Version: a.Version, Uptime: time.Since(a.started),
+		MemoryBudget: a.Memory, MemoryLimit: int64(min(memory, math.MaxInt64)), DiskFree: free, DiskLimit: limit,
+	})
+	return nil
+}
+
+type shardView struct {
+	Index           int     `json:"index"`
+	Busy            float64 `json:"busy_seconds"`
+	Uptime          float64 `json:"uptime_seconds"`
+	Connections     int64   `json:"connections"`
+	Queues          int64   `json:"queues"`
+	RingDepth       int     `json:"ring_depth"`
+	Batches         uint64  `json:"batches"`
+	BatchedMessages uint64  `json:"batched_messages"`
+	Syncs           uint64  `json:"syncs"`
+	SyncTime        float64 `json:"sync_seconds"`
+}
+
+func listShards(r *request) error {
+	var views []shardView
+	for i, l := range r.Cores.Totals().Loads {
+		views = append(views, shardView{
+			i, l.Busy.Seconds(), time.Since(r.started).Seconds(), l.Connections, l.Queues,
+			l.RingDepth, l.Batches, l.BatchedMessages, l.Syncs, l.SyncTime.Seconds(),
+		})
+	}
+	return r.answer(views)
+}
