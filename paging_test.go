@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"testing"
+	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
@@ -114,14 +115,15 @@ func TestOneUnackedMessagePinsOneSegment(t *testing.T) {
 
 func TestPagedMessagesExpire(t *testing.T) {
 	inBothModes(t, func(t *testing.T, m amqp.Publishing, reopen func(*client)) {
-		c := newClient(t, warren.Options{Shards: 2, Memory: warren.MinMemory})
+		c, clock := newTimedClient(t, warren.Options{Shards: 2, Memory: warren.MinMemory})
 		c.declare("dead")
 		c.declare("q", deadLettersTo("dead"))
-		// Only the head expires, so this one holds the others back until they are on disk.
+		// Only the head expires, so this one holds the others back.
 		c.send("q", m, 0)
 		m.Expiration = "1"
 		c.send("q", m, span(1, backlog)...)
 		c.awaitSegments()
+		clock.Advance(time.Millisecond)
 		reopen(c)
 		c.ok(c.take("q", 0)[0].Ack(false))
 		c.drain("dead", span(1, backlog)...)

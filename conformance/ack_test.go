@@ -162,7 +162,7 @@ func TestAckTimeout(t *testing.T) {
 		c.drain(q, "a*")
 	}
 	s.run("the broker's setting", func(c *client) {
-		if !c.broker.embedded {
+		if c.broker.embedded == nil {
 			c.t.Skip("needs a broker with a short timeout")
 		}
 		overdue(c, nil, timeoutMs)

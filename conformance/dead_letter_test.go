@@ -109,7 +109,7 @@ func TestDeadLetterContent(t *testing.T) {
 		c.equal("original-expiration", c.deaths(d)[1]["original-expiration"], "3600000")
 		c.hasHeaders(d, merge(deathHeaders("first", work, "rejected", ""), deathHeaders("last", wait, "expired", "")))
 	})
-	s.run("a repeated death moves to the front and keeps its time", func(c *client) {
+	s.runTimed("a repeated death moves to the front and keeps its time", func(c *client) {
 		first := c.name()
 		second := c.queue(deadLettersTo(first))
 		c.ok(c.tryQueue(first, deadLettersTo(second)))
@@ -117,7 +117,7 @@ func TestDeadLetterContent(t *testing.T) {
 		c.kill(first, "a")
 		d := c.take(second, "a")[0]
 		when := as[time.Time](c.scenario, c.deaths(d)[0]["time"])
-		time.Sleep(time.Until(when.Add(time.Second)))
+		c.pass(when.Add(time.Second).Sub(c.now()))
 		c.ok(d.Reject(false))
 		c.kill(first, "a")
 		d = c.drain(second, "a")[0]
@@ -238,14 +238,15 @@ func TestDeadLetterRouting(t *testing.T) {
 
 func TestDeadLetterCycles(t *testing.T) {
 	s := newSuite(t)
-	s.run("a loop of expiries ends, and only the repeated queue is skipped", func(c *client) {
+	s.runTimed("a loop of expiries ends, and only the repeated queue is skipped", func(c *client) {
 		back := c.exchange("fanout")
 		second := c.queue(ttl(1), deadLettersVia(back))
 		first, witness := c.queue(ttl(1), deadLettersTo(second)), c.boundQueue(back, "")
 		c.bind(first, back, "")
 		c.send(first, "a")
+		c.pass(2 * time.Millisecond)
 		c.died(c.drain(witness, "a")[0], death{second, "expired", 1}, death{first, "expired", 1})
-		outliveBrief()
+		c.outliveBrief()
 		c.drain(witness, "")
 	})
 	s.run("a rejected message may return to its own queue for ever", func(c *client) {
@@ -256,15 +257,16 @@ func TestDeadLetterCycles(t *testing.T) {
 		}
 		c.died(c.drain(q, "a")[0], death{q, "rejected", 30})
 	})
-	s.run("an older rejection does not excuse a later loop", func(c *client) {
+	s.runTimed("an older rejection does not excuse a later loop", func(c *client) {
 		back := c.exchange("fanout")
 		loop, witness := c.queue(ttl(1), deadLettersVia(back)), c.boundQueue(back, "")
 		c.bind(loop, back, "")
 		entry := c.queue(deadLettersTo(loop))
 		c.send(entry, "a")
 		c.kill(entry, "a")
+		c.pass(time.Millisecond)
 		c.died(c.drain(witness, "a")[0], death{loop, "expired", 1}, death{entry, "rejected", 1})
-		outliveBrief()
+		c.outliveBrief()
 		c.drain(witness, "")
 	})
 }

@@ -10,6 +10,8 @@
 // hash exchange plugin. The cases use names of their own and delete what they declare. Those
 // in which Warren differs on purpose call warrenOnly, and RabbitMQ skips them.
 //
+// Cases in which time must pass give an embedded Warren a manual clock, and sleep for any other broker.
+//
 // A list of messages is written as their bodies with spaces between, and a star marks a
 // redelivery: "a* b" is a, flagged as redelivered, and then b.
 package conformance

@@ -112,11 +112,11 @@ func TestRejectPublish(t *testing.T) {
 		c.requeueAll()
 		c.drain(q, "a* b")
 	})
-	s.run("an expired message behind the head takes room", func(c *client) {
+	s.runTimed("an expired message behind the head takes room", func(c *client) {
 		q := c.queue(rejectPublish(2))
 		c.send(q, "a")
 		c.publish("", q, expiring("b", briefMs))
-		outliveBrief()
+		c.outliveBrief()
 		c.nacked("", q, "c")
 	})
 	s.run("without confirms the excess is dropped silently", func(c *client) {

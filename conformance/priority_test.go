@@ -55,11 +55,11 @@ func TestPriorities(t *testing.T) {
 		c.requeueAll()
 		c.drain(q, "d5 c3* e3 a1* b1")
 	})
-	s.run("a live message shields expired ones below it", func(c *client) {
+	s.runTimed("a live message shields expired ones below it", func(c *client) {
 		q, dlq := c.queueWithDLQ(maxPriority(5))
 		c.sendRanked(q, "a5")
 		c.publish("", q, expiring("b", briefMs))
-		outliveBrief()
+		c.outliveBrief()
 		c.holds(q, 2)
 		c.take(q, "a5")
 		c.drain(dlq, "b")

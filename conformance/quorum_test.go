@@ -3,6 +3,7 @@ package conformance
 import (
 	"fmt"
 	"testing"
+	"time"
 )
 
 func TestQuorumQueue(t *testing.T) {
@@ -92,7 +93,7 @@ func TestAtLeastOnceDeadLettering(t *testing.T) {
 			c.channel().nacked("", q, "c")
 		})
 	}
-	s.run("those held arrive once there is a target", func(c *client) {
+	s.runTimed("those held arrive once there is a target", func(c *client) {
 		c.warrenOnly("it retries held dead letters promptly, where RabbitMQ waits three minutes")
 		dlq := c.name()
 		q := c.queue(strategy, overflow("reject-publish"), deadLettersTo(dlq))
@@ -100,6 +101,7 @@ func TestAtLeastOnceDeadLettering(t *testing.T) {
 		c.kill(q, "a b")
 		c.drain(q, "")
 		c.ok(c.tryQueue(dlq, nil))
+		c.pass(time.Second)
 		c.died(c.drain(dlq, "a b")[0], death{q, "rejected", 1})
 	})
 	s.run("without reject-publish nothing is held", func(c *client) {

@@ -160,7 +160,7 @@ func TestReconnectAgainstCleanUp(t *testing.T) {
 
 func TestContention(t *testing.T) {
 	s := newSuite(t)
-	s.run("two full queues dead-letter into each other", func(c *client) {
+	s.runTimed("two full queues dead-letter into each other", func(c *client) {
 		const length, each = 5, 2000
 		toFirst, toSecond := c.exchange("fanout"), c.exchange("fanout")
 		first, second := c.queue(maxLength(length), deadLettersVia(toSecond)), c.queue(maxLength(length), deadLettersVia(toFirst))
@@ -177,7 +177,7 @@ func TestContention(t *testing.T) {
 		c.eventually("the queues to settle", func() bool { return c.inspect(sink).Messages >= 2*(2*each-2*length) })
 		c.holds(first, length)
 		c.holds(second, length)
-		outliveBrief()
+		c.outliveBrief()
 		c.equal("some died a third time", c.inspect(sink).Messages > 2*2*each, false)
 	})
 	s.run("declares of one name make one queue", func(c *client) {

@@ -16,6 +16,7 @@ import (
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
+	"github.com/warrenmq/warren"
 	"github.com/warrenmq/warren/frame"
 )
 
@@ -38,7 +39,7 @@ type timeouts struct{ ack, handshake time.Duration }
 
 type broker struct {
 	name, url string
-	embedded  bool
+	embedded  *warren.Options // nil for one that AMQP_URL names
 }
 
 // suite runs the cases of one topic in parallel, each against every broker.
@@ -56,7 +57,8 @@ func newSuiteWith(t *testing.T, limits timeouts) suite {
 	}
 	s := suite{t: t}
 	for _, shards := range []int{1, 4} {
-		s.brokers = append(s.brokers, broker{fmt.Sprint("shards=", shards), startWarren(t, shards, limits), true})
+		options := warren.Options{Shards: shards, AckTimeout: limits.ack, HandshakeTimeout: limits.handshake}
+		s.brokers = append(s.brokers, startWarren(t, fmt.Sprint("shards=", shards), options))
 	}
 	return s
 }
@@ -81,6 +83,7 @@ func (s suite) runUnconnected(name string, play func(*scenario)) {
 type scenario struct {
 	t       *testing.T
 	broker  broker
+	clock   *warren.ManualClock // nil in real time
 	names   []string
 	sockets []net.Conn
 }
@@ -114,7 +117,7 @@ func (s *scenario) cleanUp() {
 	for _, socket := range s.sockets {
 		hangUp(socket)
 	}
-	if s.broker.embedded || len(s.names) == 0 {
+	if s.broker.embedded != nil || len(s.names) == 0 {
 		return
 	}
 	c := s.connect()
@@ -169,15 +172,6 @@ func (s *scenario) eventually(what string, done func() bool) {
 		if time.Since(start) > patience {
 			s.t.Fatalf("gave up waiting for %s", what)
 		}
-	}
-}
-
-// notBefore fails if less than wait has passed since start.
-func (s *scenario) notBefore(start time.Time, wait time.Duration) {
-	s.t.Helper()
-	const clockGrain = time.Millisecond
-	if passed := time.Since(start); passed < wait-clockGrain {
-		s.t.Fatalf("happened after %v, want at least %v", passed, wait)
 	}
 }
 

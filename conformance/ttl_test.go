@@ -23,9 +23,6 @@ func expiring(body string, ms int) amqp.Publishing {
 	return amqp.Publishing{Body: []byte(body), Expiration: fmt.Sprint(ms)}
 }
 
-// outliveBrief sleeps until any brief TTL that is running has ended.
-func outliveBrief() { time.Sleep(2 * brief) }
-
 func TestMessageTTL(t *testing.T) {
 	s := newSuite(t)
 	for name, kind := range queueTypes() {
@@ -38,49 +35,49 @@ func TestMessageTTL(t *testing.T) {
 			"lower queue TTL":  {ttl(briefMs), expiring("a", hourMs)},
 			"lower expiration": {ttl(hourMs), expiring("a", briefMs)},
 		} {
-			s.run(source+" fires in an idle "+name+" queue", func(c *client) {
+			s.runBothWays(source+" fires in an idle "+name+" queue", func(c *client) {
 				q, dlq := c.queueWithDLQ(kind, lifetime.args)
-				dead, start := c.consume(dlq), time.Now()
+				dead, start := c.consume(dlq), c.now()
 				c.publish("", q, lifetime.m)
-				c.died(dead.expect("a")[0], death{q, "expired", 1})
-				c.notBefore(start, brief)
+				c.happensAfter(start, brief, func() { c.holds(q, 1) }, func() { c.died(dead.expect("a")[0], death{q, "expired", 1}) })
 				c.drain(q, "")
 			})
 		}
-		s.run("only the head of a "+name+" queue expires", func(c *client) {
+		s.runTimed("only the head of a "+name+" queue expires", func(c *client) {
 			q, dlq := c.queueWithDLQ(kind)
 			c.send(q, "a")
 			c.publish("", q, expiring("b", briefMs))
 			c.send(q, "c d")
-			outliveBrief()
+			c.outliveBrief()
 			c.holds(q, 4)
 			c.holds(dlq, 0)
 			c.consume(q).expect("a c d")
 			c.drain(dlq, "b")
 		})
-		s.run("a message of a "+name+" queue outlives its deadline until it is requeued", func(c *client) {
+		s.runTimed("a message of a "+name+" queue outlives its deadline until it is requeued", func(c *client) {
 			q, dlq := c.queueWithDLQ(kind, ttl(briefMs))
 			sub := c.consume(q)
 			c.send(q, "a")
 			sub.expect("a")
-			outliveBrief()
+			c.outliveBrief()
 			c.holds(dlq, 0)
 			c.requeueAll()
 			c.drain(dlq, "a")
 			sub.cancel()
 		})
 	}
-	s.run("the timer follows the head", func(c *client) {
+	s.runTimed("the timer follows the head", func(c *client) {
 		q, dlq := c.queueWithDLQ()
 		c.publish("", q, expiring("a", hourMs))
 		c.publish("", q, expiring("b", briefMs))
 		c.publish("", q, expiring("c", 2*briefMs))
 		c.send(q, "d")
 		c.take(q, "a")
+		c.pass(2 * brief)
 		c.drain(dlq, "b c")
 		c.drain(q, "d")
 	})
-	s.run("the timer follows a requeued head", func(c *client) {
+	s.runTimed("the timer follows a requeued head", func(c *client) {
 		q, dlq := c.queueWithDLQ()
 		sub := c.consume(q)
 		c.publish("", q, expiring("a", 3*briefMs))
@@ -88,21 +85,24 @@ func TestMessageTTL(t *testing.T) {
 		sub.cancel()
 		c.publish("", q, expiring("b", hourMs))
 		c.requeueAll()
+		c.pass(3 * brief)
 		c.drain(dlq, "a")
 		c.drain(q, "b")
 	})
-	s.run("each queue has its own deadline", func(c *client) {
+	s.runTimed("each queue has its own deadline", func(c *client) {
 		x, short, long := c.exchange("fanout"), c.queue(ttl(briefMs)), c.queue(ttl(hourMs))
 		c.bind(short, x, "")
 		c.bind(long, x, "")
 		c.publish(x, "", text("a"))
+		c.pass(brief)
 		c.awaitReady(short, 0)
 		c.drain(long, "a")
 	})
-	s.run("a delay queue keeps the order", func(c *client) {
+	s.runBothWays("a delay queue keeps the order", func(c *client) {
 		q, dlq := c.queueWithDLQ(ttl(briefMs))
 		bodies := numbers(0, 1000)
 		c.plainChannel().stream(q, bodies)
+		c.pass(brief)
 		c.consume(dlq).expect(bodies)
 	})
 }

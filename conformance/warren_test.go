@@ -1,28 +1,17 @@
 package conformance
 
 import (
+	"log/slog"
 	"testing"
 
 	"github.com/warrenmq/warren"
 )
 
-// startWarren returns the URL of a broker that lasts until t and its subtests end.
-func startWarren(t *testing.T, shards int, limits timeouts) string {
+// startWarren returns a broker that lasts until t and its subtests end.
+func startWarren(t *testing.T, name string, options warren.Options) broker {
 	t.Helper()
-	b, err := warren.Start(warren.Options{
-		AMQP:             "127.0.0.1:0",
-		HTTP:             "127.0.0.1:0",
-		Shards:           shards,
-		AckTimeout:       limits.ack,
-		HandshakeTimeout: limits.handshake,
-	})
-	if err != nil {
-		t.Fatalf("start Warren: %v", err)
+	if options.Clock == nil { // it is shared, so its log would bury the case that failed
+		options.Logger = slog.New(slog.DiscardHandler)
 	}
-	t.Cleanup(func() {
-		if err := b.Close(); err != nil {
-			t.Errorf("close Warren: %v", err)
-		}
-	})
-	return b.URL()
+	return broker{name: name, url: warren.StartTest(t, options).URL(), embedded: &options}
 }
