@@ -24,6 +24,8 @@ type Report struct {
 type QueueReport struct {
 	Vhost, Name  string
 	Intact, Lost int64
+	// Delayed says that the name is a delayed exchange's, and the messages those that it holds.
+	Delayed bool
 }
 
 // Check reads all of a data directory that no broker is using, and changes nothing unless asked to
@@ -45,7 +47,7 @@ func Check(dataDir string, repair bool) (_ *Report, err error) {
 	}
 	var report Report
 	for _, q := range queues {
-		report.Queues = append(report.Queues, QueueReport{q.Vhost.Name, q.Name, found.Intact[q.ID], found.Lost[q.ID]})
+		report.Queues = append(report.Queues, QueueReport{q.Vhost.Name, q.Name, found.Intact[q.ID], found.Lost[q.ID], q.DelayLine})
 	}
 	if len(found.Damage) > 0 { // otherwise they are only left over from deleted queues
 		report.Homeless = found.Homeless

@@ -15,11 +15,16 @@ type inVhost[T any] struct {
 
 type exchangeView struct {
 	definitions.Exchange
-	Policy *string `json:"policy,omitempty"`
+	Policy  *string `json:"policy,omitempty"`
+	Delayed *int64  `json:"messages_delayed,omitempty"`
 }
 
-func viewExchange(x inVhost[topology.Exchange]) exchangeView {
-	return exchangeView{definitions.DescribeExchange(x.vhost, x.item), policyName(x.item.Policy)}
+func (a *api) viewExchange(x inVhost[topology.Exchange]) exchangeView {
+	view := exchangeView{Exchange: definitions.DescribeExchange(x.vhost, x.item), Policy: policyName(x.item.Policy)}
+	if line := x.item.DelayLine; line != nil {
+		view.Delayed = &a.sumStats([]*topology.Queue{line}, false).Ready
+	}
+	return view
 }
 
 // exchangeName returns the exchange that a part of the path names.
@@ -42,7 +47,7 @@ func listExchanges(r *request) error {
 			exchanges = append(exchanges, inVhost[topology.Exchange]{v.Name, x})
 		}
 	}
-	return answerEach(r, exchanges, func(x inVhost[topology.Exchange]) (string, string) { return x.vhost, x.item.Name }, viewExchange)
+	return answerEach(r, exchanges, func(x inVhost[topology.Exchange]) (string, string) { return x.vhost, x.item.Name }, r.viewExchange)
 }
 
 func getExchange(r *request) error {
@@ -50,7 +55,7 @@ func getExchange(r *request) error {
 	if x == nil {
 		return notFound()
 	}
-	return r.answer(viewExchange(inVhost[topology.Exchange]{r.vhost.Name, x}))
+	return r.answer(r.viewExchange(inVhost[topology.Exchange]{r.vhost.Name, x}))
 }
 
 func putExchange(r *request) error {

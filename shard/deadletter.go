@@ -4,22 +4,24 @@ import (
 	"slices"
 
 	"github.com/warrenmq/warren/dlx"
+	"github.com/warrenmq/warren/frame/message"
 	"github.com/warrenmq/warren/ring"
 	"github.com/warrenmq/warren/shard/queue"
 	"github.com/warrenmq/warren/topology"
 )
 
-// deathsPerRun bounds the work of one Run on dead letters, of which each death has up to 64.
-const deathsPerRun = 32
+// lettersPerRun bounds the work of one Run on dead letters.
+const lettersPerRun = 2048
 
 // deadLetters moves dead messages to their targets: it puts each there, then settles it here.
 // A flight lands after its sync, so a crash leaves a persistent message in one queue or in both.
 // Its window returns when letters arrive, not when they leave again, so cycles cannot deadlock.
 type deadLetters struct {
-	shard   *Shard
-	sender  *Sender
-	writer  dlx.Writer
-	targets []*topology.Queue
+	shard     *Shard
+	sender    *Sender
+	writer    dlx.Writer
+	undelayer message.Undelayer
+	targets   []*topology.Queue
 
 	away    ring.FIFO[sentDeath]
 	count   uint64 // of deaths sent; numbers them
@@ -44,12 +46,12 @@ func (d *deadLetters) send() bool {
 		return false
 	}
 	now := d.shard.clock.Wall().Unix()
-	for range deathsPerRun {
+	for letters := 0; letters < lettersPerRun; {
 		death, ok := d.shard.host.NextDeath()
 		if !ok {
 			break
 		}
-		switch {
+		switch letters += death.Mask.Len(); {
 		case d.publish(&death, now):
 			d.count++
 			d.away.Push(sentDeath{Death: death, flight: d.sender.Flight()})
@@ -69,6 +71,9 @@ func (d *deadLetters) send() bool {
 // publish reports whether any of the letters had a queue to go to.
 func (d *deadLetters) publish(death *queue.Death, now int64) (routed bool) {
 	source := death.Chunk.Queue().Definition
+	if source.DelayLine {
+		return d.publishDue(death, source)
+	}
 	target := death.Chunk.Queue().Settings().DeadLetter
 	if target == nil { // the policy that gave it one has gone
 		for range death.Mask.Len() {
@@ -97,6 +102,23 @@ func (d *deadLetters) publish(death *queue.Death, now int64) (routed bool) {
 	}
 	if death.AtLeastOnce {
 		death.Reached = append(death.Reached, d.targets...)
+	}
+	return routed
+}
+
+// publishDue is publish for messages whose delay is over, which their exchange routes as it is now.
+func (d *deadLetters) publishDue(due *queue.Death, line *topology.Queue) (routed bool) {
+	snapshot := line.Vhost.Snapshot()
+	for i := range due.Mask.All() {
+		m := due.Chunk.Message(i)
+		parts := m.Record.Parts()
+		parts.Properties = d.undelayer.Undelay(parts.Properties)
+		if queues := d.shard.Router.RouteFrom(snapshot, line.Name, &parts).Queues; len(queues) > 0 {
+			d.sender.PublishParts(queues, &parts, m.Body(), m.Large, d.count+1)
+			routed = true
+		} else {
+			due.Lose(queue.NoRoute)
+		}
 	}
 	return routed
 }

@@ -26,6 +26,7 @@ func Open(fs store.FS, options store.Options, definitions *topology.Topology, sh
 		return nil, err
 	}
 	definitions.Attach(data.Definitions)
+	definitions.Orphaned = func(line *topology.Queue) { shards[line.Shard].addOrphan(line) }
 
 	byID := make(map[uint64]*topology.Queue, len(queues))
 	for _, q := range queues {

@@ -42,9 +42,10 @@ type Shard struct {
 	unsent  []*outbound         // those with entries that their receiver cannot see yet
 	arrived []entry
 
-	host   queue.Host
-	queues map[*topology.Queue]*queue.Queue
-	placed atomic.Int64 // how many queues were placed here and still exist
+	host    queue.Host
+	queues  map[*topology.Queue]*queue.Queue
+	orphans orphans
+	placed  atomic.Int64 // how many queues were placed here and still exist
 
 	held      []*batch // applied, and waiting for the disk
 	diskNews  bool     // a job has finished since they were looked at
@@ -125,6 +126,9 @@ func (s *Shard) Run() (worked bool) {
 		e.arrive(s)
 	}
 	s.arrived = s.arrived[:0]
+	if s.orphans.any() {
+		s.deleteOrphans()
+	}
 	if !s.frozen && s.host.Wheel.Next() <= s.host.Now {
 		s.host.Wheel.Advance(s.host.Now, timersPerRun)
 		worked = true
@@ -150,7 +154,7 @@ func (s *Shard) Pending() bool {
 			return true
 		}
 	}
-	return len(s.unsent) > 0 || s.deadLetters.pending() || s.tending || s.Disk.Pending()
+	return len(s.unsent) > 0 || s.deadLetters.pending() || s.tending || s.orphans.any() || s.Disk.Pending()
 }
 
 // UntilTimer returns how long the shard may sleep if nothing arrives.

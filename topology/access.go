@@ -133,7 +133,7 @@ func (a *Access) CheckPublishKeys(m *message.Parts) *frame.Error {
 // topicPermission returns the one that governs an exchange, or nil.
 func (a *Access) topicPermission(exchange []byte) *TopicPermission {
 	if p := a.grant.topics.GetBytes(exchange); p != nil {
-		if x := a.Vhost.Snapshot().exchanges.GetBytes(exchange); x != nil && x.Type == Topic {
+		if x := a.Vhost.Snapshot().exchanges.GetBytes(exchange); x != nil && x.rule == Topic {
 			return p
 		}
 	}

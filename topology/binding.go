@@ -71,7 +71,7 @@ func (v *Vhost) Bind(b Binding, connection uint64) *frame.Error {
 		if source == nil {
 			return v.ExchangeResource(b.Source).NotFound()
 		}
-		if err := cmp.Or(v.findDestination(s, &b, connection), b.compile(source.Type)); err != nil {
+		if err := cmp.Or(v.findDestination(s, &b, connection), b.compile(source.rule)); err != nil {
 			return err
 		}
 		set := source.byKey.Get(b.Key)
@@ -109,7 +109,7 @@ func (b *Binding) compile(source ExchangeType) (err *frame.Error) {
 		b.headers, err = parseHeadersRule(b.Arguments)
 	case ConsistentHash:
 		b.weight, err = parseWeight(b.Key)
-	case Direct, Fanout, Topic:
+	case Direct, Fanout, Topic, Delayed:
 	}
 	return err
 }
@@ -163,7 +163,7 @@ func (s *edit) unbindAll(first Destination) {
 func (x *Exchange) withSet(key string, set bindingSet) *Exchange {
 	next := *x
 	next.byKey = putSet(x.byKey, key, set)
-	if x.Type == Topic {
+	if x.rule == Topic {
 		next.patterns = x.patterns.with(topicWords(key), set)
 	}
 	return &next

@@ -19,11 +19,13 @@ const (
 	Topic          ExchangeType = "topic"
 	Headers        ExchangeType = "headers"
 	ConsistentHash ExchangeType = "x-consistent-hash"
+	// Delayed holds a message for as long as its header says, and then routes it as one of the others.
+	Delayed ExchangeType = "x-delayed-message"
 )
 
 // ExchangeTypes returns them all.
 func ExchangeTypes() []ExchangeType {
-	return []ExchangeType{Direct, Fanout, Topic, Headers, ConsistentHash}
+	return []ExchangeType{Direct, Fanout, Topic, Headers, ConsistentHash, Delayed}
 }
 
 const argAlternateExchange = "alternate-exchange"
@@ -37,10 +39,14 @@ type Exchange struct {
 	// Policy is the one that applies to it, or nil. It is set by DeclareExchange.
 	Policy *Policy
 
+	// DelayLine is where the messages of a Delayed exchange wait. It is set by DeclareExchange.
+	DelayLine *Queue
+
+	rule      ExchangeType // never Delayed
 	alternate frame.Value
 	hashOn    hashInput
 	byKey     hamt.Map[bindingSet]
-	patterns  *topicNode // the same sets by the words of their keys, if Type is Topic
+	patterns  *topicNode // the same sets by the words of their keys, if its rule is Topic
 }
 
 // NewExchange returns the exchange that a declare describes.
@@ -92,7 +98,9 @@ func (v *Vhost) CheckExchange(name string) *frame.Error {
 }
 
 // DeclareExchange creates x, or checks that the exchange of its name is equivalent.
-func (v *Vhost) DeclareExchange(x Exchange) *frame.Error {
+func (v *Vhost) DeclareExchange(x Exchange) *frame.Error { return v.declareExchange(x, 0) }
+
+func (v *Vhost) declareExchange(x Exchange, delayLineID uint64) *frame.Error {
 	if !slices.Contains(ExchangeTypes(), x.Type) {
 		return frame.Errorf(frame.PreconditionFailed, "unknown exchange type '%s'", x.Type)
 	}
@@ -110,7 +118,9 @@ func (v *Vhost) DeclareExchange(x Exchange) *frame.Error {
 		if err := cmp.Or(r.CheckUnreserved(), x.parseArguments(r)); err != nil {
 			return err
 		}
-		x.applyPolicies(s.policies)
+		if x.applyPolicies(s.policies); x.Type == Delayed {
+			x.DelayLine = v.newDelayLine(&x, delayLineID)
+		}
 		s.addExchange(&x)
 		return nil
 	})
@@ -120,7 +130,7 @@ func (x *Exchange) parseArguments(r Resource) (err *frame.Error) {
 	if err := checkExchangeName(r, argAlternateExchange, x.Arguments.Get(argAlternateExchange)); err != nil {
 		return err
 	}
-	if x.Type == ConsistentHash {
+	if x.rule, err = x.parseRule(); x.rule == ConsistentHash {
 		x.hashOn, err = parseHashInput(x.Arguments)
 	}
 	return err

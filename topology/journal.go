@@ -38,7 +38,7 @@ const (
 //	kind:1  vhost:shortstr
 //
 // The key goes on with a name. The value goes on with a field table or, from keyExchange
-// on, with a queue's id in 8 bytes and the payload of the method that makes the definition.
+// on, with the id of a queue or a delay line in 8 bytes and the payload of the method that makes the definition.
 type entries []Entry
 
 func entryPrefix(kind key, vhost string) []byte {
@@ -101,7 +101,8 @@ func (p *Policy) fields() frame.Table {
 type edit struct {
 	Snapshot
 	entries
-	vhost string
+	vhost   string
+	orphans []*Queue
 }
 
 func (e *edit) keep(kind key, name string, id uint64, m frame.Method) {
@@ -110,14 +111,21 @@ func (e *edit) keep(kind key, name string, id uint64, m frame.Method) {
 }
 
 func (e *edit) addExchange(x *Exchange) {
+	var id uint64
+	if x.DelayLine != nil {
+		id, e.delayLines = x.DelayLine.ID, e.delayLines+1
+	}
 	if e.exchanges = e.exchanges.With(x.Name, x); x.Durable {
-		e.keep(keyExchange, x.Name, 0, &frame.ExchangeDeclare{
+		e.keep(keyExchange, x.Name, id, &frame.ExchangeDeclare{
 			Exchange: x.Name, Type: string(x.Type), Durable: true, AutoDelete: x.AutoDelete, Internal: x.Internal, Arguments: x.Arguments,
 		})
 	}
 }
 
 func (e *edit) removeExchange(x *Exchange) {
+	if x.DelayLine != nil {
+		e.orphans, e.delayLines = append(e.orphans, x.DelayLine), e.delayLines-1
+	}
 	if e.exchanges = e.exchanges.Without(x.Name); x.Durable {
 		e.forget(keyExchange, e.vhost, x.Name)
 	}

@@ -163,7 +163,7 @@ func changeVhost(t *rapid.T, v *Vhost) {
 	case 0, 1:
 		_ = v.DeclareExchange(Exchange{
 			Name: name, Type: oneOfThese(t, ExchangeTypes()...), Durable: mostly(t), AutoDelete: !mostly(t), Internal: !mostly(t),
-			Arguments: oneOfThese(t, nil, frame.Table{}.WithString(argAlternateExchange, "a"), nested("n", frame.MaxNesting)),
+			Arguments: oneOfThese(t, nil, frame.Table{}.WithString(argAlternateExchange, "a").WithString(argDelayedType, "topic"), nested("n", frame.MaxNesting)),
 		})
 	case 2, 3:
 		_, _ = v.DeclareQueue(&Queue{

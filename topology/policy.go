@@ -150,7 +150,7 @@ func (x *Exchange) applyPolicies(policies hamt.Map[*Policy]) {
 func (q *Queue) applyPolicies(policies hamt.Map[*Policy]) {
 	chosen := func(operator bool) *Policy {
 		return choose(policies, q.Name, func(p *Policy) bool {
-			return !q.Reply && p.Operator == operator && (q.Type == Classic && p.classic || q.Type == Quorum && p.quorum)
+			return !q.Hidden() && p.Operator == operator && (q.Type == Classic && p.classic || q.Type == Quorum && p.quorum)
 		})
 	}
 	policy, operator := chosen(false), chosen(true)

@@ -21,6 +21,8 @@ type Queue struct {
 	Owner uint64
 	// Reply marks the hidden queue behind a direct reply-to consumer.
 	Reply bool
+	// DelayLine marks the hidden queue of the delayed exchange of that name. It is not among the vhost's queues.
+	DelayLine bool
 
 	// The rest is set by DeclareQueue.
 	Vhost *Vhost
@@ -36,7 +38,7 @@ type Queue struct {
 func (q *Queue) Settings() *Settings { return q.settings.Load() }
 
 // Hidden reports whether it is one of the broker's own, which no list shows.
-func (q *Queue) Hidden() bool { return q.Reply }
+func (q *Queue) Hidden() bool { return q.Reply || q.DelayLine }
 
 // Deleted reports whether the queue has gone.
 func (q *Queue) Deleted() bool { return q.deleted.Load() }
@@ -120,11 +122,13 @@ func (q *Queue) checkEquivalent(received *Queue) *frame.Error {
 // Remove takes the queue and its bindings out of the vhost. Only its shard may call it, once.
 // A publish that was routed earlier still reaches the shard, and finds the queue Deleted.
 func (q *Queue) Remove() {
-	// It fails only in a deleted vhost, where there is nothing left to change.
-	_ = q.Vhost.change(func(s *edit) *frame.Error {
-		s.removeQueue(q)
-		s.unbindAll(Destination{Name: q.Name})
-		return nil
-	})
+	if !q.DelayLine {
+		// It fails only in a deleted vhost, where there is nothing left to change.
+		_ = q.Vhost.change(func(s *edit) *frame.Error {
+			s.removeQueue(q)
+			s.unbindAll(Destination{Name: q.Name})
+			return nil
+		})
+	}
 	q.deleted.Store(true)
 }

@@ -9,9 +9,11 @@ import (
 )
 
 // Restore declares what a journal has kept, before the topology has one or is in use. It returns the
-// queues, on the shards that place chooses. After a repair, some definitions may
+// queues and delay lines, on the shards that place chooses, as it will for later delay lines.
+// After a repair, some definitions may
 // lack one that they rest on; those are left out, for good, and returned as orphans.
 func (t *Topology) Restore(values [][]byte, place func(*Queue) int) (queues []*Queue, orphans []error, _ error) {
+	t.place = place
 	for _, value := range values {
 		if len(value) < 2 || len(value) < 2+int(value[1]) {
 			return nil, nil, errors.New("a stored definition is cut short")
@@ -22,7 +24,7 @@ func (t *Topology) Restore(values [][]byte, place func(*Queue) int) (queues []*Q
 			refusal = t.restoreFields(kind, vhost, rest)
 		} else {
 			var q *Queue
-			if q, refusal = t.restoreMethod(vhost, rest, place); q != nil {
+			if q, refusal = t.restoreMethod(vhost, rest); q != nil {
 				queues = append(queues, q)
 			}
 		}
@@ -100,7 +102,7 @@ func (t *Topology) restoreFields(kind key, vhost string, f frame.Table) (err *fr
 	return err
 }
 
-func (t *Topology) restoreMethod(vhost string, value []byte, place func(*Queue) int) (*Queue, *frame.Error) {
+func (t *Topology) restoreMethod(vhost string, value []byte) (*Queue, *frame.Error) {
 	if len(value) < 8 {
 		return nil, invalid("it is cut short")
 	}
@@ -113,14 +115,17 @@ func (t *Topology) restoreMethod(vhost string, value []byte, place func(*Queue) 
 	if err != nil {
 		return nil, err
 	}
+	t.lastID.Store(max(id, t.lastID.Load()))
 	switch m := method.(type) {
 	case *frame.ExchangeDeclare:
-		return nil, v.DeclareExchange(NewExchange(m))
+		if err := v.declareExchange(NewExchange(m), id); err != nil {
+			return nil, err
+		}
+		return v.Snapshot().Exchange(CleanName(m.Exchange)).DelayLine, nil
 	case *frame.QueueDeclare:
-		t.lastID.Store(max(id, t.lastID.Load()))
 		// Its arguments name its type if that is not classic, whatever the vhost's default has become.
 		q := &Queue{Name: m.Queue, Durable: true, AutoDelete: m.AutoDelete, Arguments: m.Arguments, ID: id}
-		return v.DeclareQueue(q, place)
+		return v.DeclareQueue(q, t.place)
 	case *frame.QueueBind:
 		return nil, t.restoreBinding(v, QueueBinding(m))
 	case *frame.ExchangeBind:

@@ -24,6 +24,8 @@ type Router struct {
 
 	snapshot  *Snapshot
 	props     frame.Properties
+	delayed   bool // the message asks for a delay
+	rerouted  message.Parts
 	keys      [][]byte
 	cacheable bool // nothing but the exchange and the key has mattered
 	exchanges set[*Exchange]
@@ -40,25 +42,37 @@ type Routing struct {
 
 	version uint64 // of the snapshot in which it holds for every message of that route, or 0
 	route   frame.Route
+	delayed bool
 }
 
-func (r *Routing) holdsFor(s *Snapshot, route frame.Route) bool {
-	return r != nil && r.version == s.version && bytes.Equal(r.route, route)
+func (r *Routing) holdsFor(s *Snapshot, route frame.Route, delayed bool) bool {
+	return r != nil && r.version == s.version && r.delayed == delayed && bytes.Equal(r.route, route)
 }
 
 // Route routes a message by its key and, if it has the flag Copied, its CC and BCC keys.
 func (r *Router) Route(s *Snapshot, m *message.Parts) *Routing {
-	if m.Flags&message.Copied != 0 {
+	if r.delayed = s.delayLines > 0 && message.Delay(m.Properties) > 0; m.Flags&message.Copied != 0 {
 		r.latest = r.search(s, m)
-	} else if !r.latest.holdsFor(s, m.Route) {
+	} else if !r.latest.holdsFor(s, m.Route, r.delayed) {
 		r.latest = r.lookup(s, m)
 	}
 	return r.latest
 }
 
+// RouteFrom is Route as if the message had been published to another exchange.
+func (r *Router) RouteFrom(s *Snapshot, exchange string, m *message.Parts) *Routing {
+	route := append(frame.AppendShortString(r.rerouted.Route[:0], exchange), m.Route[1+len(m.Route.Exchange()):]...)
+	r.rerouted, r.rerouted.Route = *m, route
+	return r.Route(s, &r.rerouted)
+}
+
 func (r *Router) lookup(s *Snapshot, m *message.Parts) *Routing {
-	slot := &r.cache[xxhash.Sum64(m.Route)%cachedRoutes]
-	if (*slot).holdsFor(s, m.Route) {
+	hash := xxhash.Sum64(m.Route)
+	if r.delayed {
+		hash++
+	}
+	slot := &r.cache[hash%cachedRoutes]
+	if (*slot).holdsFor(s, m.Route, r.delayed) {
 		return *slot
 	}
 	found := r.search(s, m)
@@ -71,7 +85,7 @@ func (r *Router) lookup(s *Snapshot, m *message.Parts) *Routing {
 	kept := *slot
 	kept.Queues = append(kept.Queues[:0], found.Queues...)
 	kept.route = append(kept.route[:0], found.route...)
-	kept.Internal, kept.version = found.Internal, found.version
+	kept.Internal, kept.version, kept.delayed = found.Internal, found.version, found.delayed
 	return kept
 }
 
@@ -92,11 +106,13 @@ func (r *Router) search(s *Snapshot, m *message.Parts) *Routing {
 	r.exchanges.add(first)
 	for i := 0; i < len(r.exchanges.items); i++ {
 		x := r.exchanges.items[i]
-		if !r.visit(x) && x.alternate.Present() {
+		if r.delayed && x.DelayLine != nil {
+			r.queues.add(x.DelayLine)
+		} else if !r.visit(x) && x.alternate.Present() {
 			r.addExchange(s.exchanges.GetBytes(x.alternate.Data))
 		}
 	}
-	r.fresh = Routing{Queues: r.queues.items, Internal: first.Internal, route: append(r.fresh.route[:0], m.Route...)}
+	r.fresh = Routing{Queues: r.queues.items, Internal: first.Internal, route: append(r.fresh.route[:0], m.Route...), delayed: r.delayed}
 	if r.cacheable {
 		r.fresh.version = s.version
 	}
@@ -113,7 +129,7 @@ func (r *Router) addKeys(keys frame.Array) {
 
 // visit follows the bindings of x that match, and reports whether any did.
 func (r *Router) visit(x *Exchange) (matched bool) {
-	switch x.Type {
+	switch x.rule {
 	case Direct:
 		for _, key := range r.keys {
 			if x.Name != "" {
@@ -141,6 +157,7 @@ func (r *Router) visit(x *Exchange) (matched bool) {
 			r.follow(b)
 			matched = true
 		}
+	case Delayed:
 	}
 	return matched
 }

@@ -36,11 +36,14 @@ type Topology struct {
 	RemoteGuest bool
 	// LoopbackUsers, set likewise, are further users who may log in only from loopback.
 	LoopbackUsers []string
+	// Orphaned, set likewise, is told of each delay line whose exchange has gone. It must not block.
+	Orphaned func(*Queue)
 
 	operator  sync.Mutex // held for one change by an operator; cores never take it
 	current   atomic.Pointer[directory]
 	lastID    atomic.Uint64
 	rehearsal bool
+	place     func(*Queue) int
 
 	journal Journal
 	amends  entries // where Restore has departed from the journal

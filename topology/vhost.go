@@ -46,13 +46,14 @@ func (i *VhostInfo) check() *frame.Error {
 
 // Snapshot is a vhost's definitions at one moment.
 type Snapshot struct {
-	version   uint64
-	exchanges hamt.Map[*Exchange]
-	queues    hamt.Map[*Queue]
-	inbound   hamt.Map[bindingSet] // by Destination.id, so that a delete finds its bindings
-	bindings  int
-	policies  hamt.Map[*Policy]
-	info      *VhostInfo
+	version    uint64
+	exchanges  hamt.Map[*Exchange]
+	queues     hamt.Map[*Queue]
+	inbound    hamt.Map[bindingSet] // by Destination.id, so that a delete finds its bindings
+	bindings   int
+	delayLines int
+	policies   hamt.Map[*Policy]
+	info       *VhostInfo
 }
 
 // Info returns what an operator has said of the vhost.
@@ -102,7 +103,7 @@ func (s *Snapshot) BindingsTo(d Destination) iter.Seq[*Binding] {
 func newVhost(t *Topology, name string) *Vhost {
 	s := &Snapshot{version: t.NewID(), info: &VhostInfo{}}
 	for _, x := range builtinExchanges() {
-		s.exchanges = s.exchanges.With(x.Name, x)
+		x.rule, s.exchanges = x.Type, s.exchanges.With(x.Name, x)
 	}
 	v := &Vhost{Name: name, topology: t}
 	v.current.Store(s)
@@ -130,6 +131,11 @@ func (v *Vhost) change(f func(*edit) *frame.Error) *frame.Error {
 	next := e.Snapshot
 	next.version = v.topology.NewID()
 	v.current.Store(&next)
+	if orphaned := v.topology.Orphaned; orphaned != nil {
+		for _, line := range e.orphans {
+			orphaned(line)
+		}
+	}
 	return nil
 }
 
@@ -143,7 +149,11 @@ func (v *Vhost) end(e *entries) []*Queue {
 	v.deleted = true
 	v.writer.Unlock()
 	s := v.Snapshot()
+	queues := slices.Collect(s.queues.Values())
 	for x := range s.exchanges.Values() {
+		if x.DelayLine != nil {
+			queues = append(queues, x.DelayLine)
+		}
 		for b := range x.Bindings() {
 			e.forget(keyBinding, v.Name, b.id)
 		}
@@ -156,7 +166,7 @@ func (v *Vhost) end(e *entries) []*Queue {
 		e.forget(keyPolicy, v.Name, p.key())
 	}
 	e.forget(keyVhost, v.Name, "")
-	return slices.Collect(s.queues.Values())
+	return queues
 }
 
 // Resource names a queue or an exchange in an error text.

@@ -9,7 +9,7 @@ import (
 // maxHeld is how many at-least-once dead letters may fail before those behind them wait too.
 const maxHeld = 32
 
-// Death is a run of dead messages on their way to the dead-letter exchange.
+// Death is a run of dead messages on their way to the dead-letter exchange, or of due ones out of a delay line.
 type Death struct {
 	Run
 	Reason dlx.Reason
@@ -85,6 +85,7 @@ func (h *Host) NextDeath() (_ Death, ok bool) {
 		}
 		d := q.takeDeath(from)
 		q.offerDeaths()
+		q.resumeLine()
 		return d, true
 	}
 	return Death{}, false
@@ -139,7 +140,7 @@ func (q *Queue) retryHeld() {
 // ready again after it, so their deliveries must be on record.
 func (q *Queue) FlagRejected() {
 	flag := func(d *Death) {
-		if d.Reason == dlx.Rejected {
+		if d.Reason == dlx.Rejected && q.line == nil {
 			q.countReturns(d.Run)
 		}
 	}

@@ -31,7 +31,10 @@ func (q *Queue) handOut(r Run, bodyBytes int64, how Event) Handout {
 // dispatch drops and expires heads and serves consumers until none of that is possible, then
 // makes sure that the head's timer fires no later than its deadline.
 func (q *Queue) dispatch() {
-	q.stale = false
+	if q.stale = false; q.line != nil {
+		q.advance()
+		return
+	}
 	now, deadline := q.host.Now, timerwheel.Never
 	for q.length > 0 {
 		head := q.head()

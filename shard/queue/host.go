@@ -3,6 +3,7 @@ package queue
 import (
 	"container/list"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/warrenmq/warren/frame/message"
@@ -64,11 +65,12 @@ type Host struct {
 // Dispatch serves the consumers of every queue that has changed. Queues put that off, so that
 // many publishes and acknowledgements lead to one pass.
 func (h *Host) Dispatch() {
-	for i, q := range h.stale {
-		h.stale[i], q.listed = nil, false
+	n := len(h.stale)
+	for _, q := range h.stale[:n] {
+		q.listed = false
 		q.refresh()
 	}
-	h.stale = h.stale[:0]
+	h.stale = slices.Delete(h.stale, 0, n) // those that follow have work left for the next
 }
 
 func (h *Host) later(retry func()) { h.Wheel.Set(&timerwheel.Timer{Fire: retry}, h.Now+retryAfter) }

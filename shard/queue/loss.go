@@ -30,11 +30,17 @@ func (l Loss) explain() string {
 
 // Lose counts one of the messages as dropped, and logs its queue's count each time that gains a digit.
 func (d *Death) Lose(why Loss) {
-	q := d.Chunk.queue
-	q.count(Dropped, 1)
-	q.host.totals.Lost[d.Reason][why]++
+	q, what, where := d.Chunk.queue, "a dead letter was dropped", "queue"
+	if q.line == nil {
+		q.host.totals.Lost[d.Reason][why]++
+		q.count(Dropped, 1)
+	} else {
+		what, where = "a delayed message was dropped when it came due", "exchange"
+		q.host.totals.DelayedLost++
+		q.meters[Dropped].Add(1, q.host.Now)
+	}
 	if lost := q.meters[Dropped].total; lost >= q.nextLossReport {
 		q.nextLossReport = 10 * lost
-		q.host.Log.Warn("a dead letter was dropped", "queue", q.Definition.Name, "reason", why.explain(), "total", lost)
+		q.host.Log.Warn(what, where, q.Definition.Name, "reason", why.explain(), "total", lost)
 	}
 }

@@ -23,6 +23,10 @@ type Refusal struct {
 
 // Publish copies messages into the queue, and appends those that it refuses to refusals.
 func (q *Queue) Publish(arrivals []Arrival, refusals []Refusal) []Refusal {
+	if q.line != nil {
+		q.delay(arrivals)
+		return refusals
+	}
 	q.count(Published, len(arrivals))
 	for len(arrivals) > 0 {
 		// A waiting consumer gets messages as they come, not sorted by priority.
@@ -67,11 +71,7 @@ func (q *Queue) admit(one []Arrival) bool {
 // long as they fit and need no other treatment: the same priority, flags and time to live.
 func (q *Queue) store(arrivals []Arrival) Run {
 	first := arrivals[0].Record
-	l := q.levelFor(first.Priority())
-	if l.tail == nil || !l.tail.fits(len(first)) && !l.tail.enlarge(len(first)) {
-		q.addTail(l, len(first), len(arrivals))
-	}
-	c, traits, ttl := l.tail, first.Traits(), q.ttl(first)
+	c, traits, ttl := q.tailFor(q.levelFor(first.Priority()), len(first), len(arrivals)), first.Traits(), q.ttl(first)
 	start := c.count
 	for i := range arrivals {
 		m := &arrivals[i].Message
@@ -121,7 +121,14 @@ func (q *Queue) log(r Run) {
 	h.NeedsSync = true
 }
 
-// addTail starts a chunk for a record of the given size and, perhaps, some more like it.
+// tailFor returns a chunk with room for a record of the given size and, perhaps, some more like it.
+func (q *Queue) tailFor(l *level, size, expected int) *Chunk {
+	if l.tail == nil || !l.tail.fits(size) && !l.tail.enlarge(size) {
+		q.addTail(l, size, expected)
+	}
+	return l.tail
+}
+
 func (q *Queue) addTail(l *level, size, expected int) {
 	if l.tail != nil {
 		l.seal()

@@ -5,6 +5,7 @@
 package queue
 
 import (
+	"math"
 	"time"
 
 	"github.com/warrenmq/warren/frame"
@@ -21,6 +22,7 @@ type Queue struct {
 	order
 	consumers
 	morgue
+	line *delayLine // nil but for a delayed exchange's
 
 	chunkCount uint64
 	stepwise   bool // what happens to a message depends on what happened to the one before it
@@ -48,6 +50,9 @@ type Queue struct {
 func New(host *Host, definition *topology.Queue) *Queue {
 	q := &Queue{Definition: definition, host: host}
 	q.quorum, q.maxPriority = definition.Type == topology.Quorum, definition.Settings().MaxPriority
+	if definition.DelayLine {
+		q.line, q.maxPriority = new(delayLine), math.MaxUint8
+	}
 	q.headTimer.Fire = q.dispatch
 	q.expiry.Fire = q.abandon
 	q.enrol(1)
@@ -111,7 +116,9 @@ func (q *Queue) discard() {
 			q.take(head).release()
 		}
 	}
-	q.turn = 0
+	if q.turn = 0; q.line != nil {
+		*q.line = delayLine{}
+	}
 	q.dispatch()
 }
 

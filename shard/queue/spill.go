@@ -25,7 +25,7 @@ func (q *Queue) pagingThreshold() int {
 	limit := backlogBytes
 	if q.settings.Lazy {
 		limit = ownSegmentBytes
-	} else if q.folded > 0 {
+	} else if q.folded > 0 && q.line == nil { // lanes fill side by side, and would get tiny pages
 		limit = store.SegmentSize
 	}
 	return min(limit, q.host.Budget/4)
@@ -36,8 +36,10 @@ func (q *Queue) pagingThreshold() int {
 func (q *Queue) Congested() bool {
 	h := q.host
 	q.grew()
-	return !h.Stopping && (q.unpaged+q.writing > q.pagingThreshold()+lagBytes || h.unpaged+h.writing > h.Budget)
+	return !h.Stopping && (q.pagingLags() || h.unpaged+h.writing > h.Budget)
 }
+
+func (q *Queue) pagingLags() bool { return q.unpaged+q.writing > q.pagingThreshold()+lagBytes }
 
 // grew lists a queue that has taken messages for the paging that it may need.
 func (q *Queue) grew() {
@@ -89,7 +91,7 @@ func (h *Host) Tend() (more bool) {
 			h.cache.MoveToBack(oldest)
 		}
 	}
-	return more
+	return more || len(h.stale) > 0
 }
 
 func (h *Host) canSpill() bool { return h.segmentWrites < maxSegmentWrites }
@@ -187,6 +189,7 @@ func (p *page) stored() {
 		}
 	}
 	q.writing, q.host.writing, q.host.cached = q.writing-memory, q.host.writing-memory, q.host.cached+memory
+	q.resumeLine()
 	if p.written = true; p.alive == 0 {
 		p.free()
 		return

@@ -9,9 +9,9 @@ type Totals struct {
 	// Memory is what counts against the budget.
 	Memory int64
 	// The rest is since the start, and includes deleted queues.
-	Created, EmptyGets int64
-	Lost               [Reasons][Losses]int64
-	Traffic            Traffic
+	Created, EmptyGets, DelayedLost int64
+	Lost                            [Reasons][Losses]int64
+	Traffic                         Traffic
 }
 
 // Add adds other's counts to t.
@@ -19,6 +19,7 @@ func (t *Totals) Add(other *Totals) {
 	t.Queues, t.Consumers = t.Queues+other.Queues, t.Consumers+other.Consumers
 	t.Ready, t.Unacked, t.Delayed = t.Ready+other.Ready, t.Unacked+other.Unacked, t.Delayed+other.Delayed
 	t.Memory, t.Created, t.EmptyGets = t.Memory+other.Memory, t.Created+other.Created, t.EmptyGets+other.EmptyGets
+	t.DelayedLost += other.DelayedLost
 	for reason := range t.Lost {
 		for loss, n := range other.Lost[reason] {
 			t.Lost[reason][loss] += n

@@ -33,7 +33,7 @@ type ChunkID struct {
 type Note struct {
 	// Deadline is in Unix time, or 0.
 	Deadline time.Duration
-	// Arrival orders the messages of a quorum queue's two levels.
+	// Arrival orders the messages of a quorum queue's two levels. In a delay line, it is when the message is due.
 	Arrival time.Duration
 	// Returns is how often a consumer has given the message back.
 	Returns uint32

@@ -14,6 +14,7 @@ func (f family) warren(s *Snapshot) {
 	f.gauge("message_memory_bytes", "Memory that queued messages take", s.Queues.Memory)
 	f.gauge("message_memory_budget_bytes", "Memory past which messages are only on disk", s.MemoryBudget)
 	f.gauge("delayed_messages", "Messages that wait in delayed exchanges", s.Queues.Delayed)
+	f.counter("delayed_messages_dropped", "Delayed messages that no queue took when they came due", s.Queues.DelayedLost)
 	for reason := range queue.Reasons {
 		f.counter("dead_letters", "Messages that died", s.Queues.Traffic[queue.Died(reason)].Total, "reason", reason.String())
 		for loss := range queue.Losses {
