@@ -32,6 +32,16 @@ func (f *FIFO[T]) Push(v T) {
 	f.size++
 }
 
+// PushFront adds v before all others.
+func (f *FIFO[T]) PushFront(v T) {
+	if f.size == len(f.slots) {
+		f.grow()
+	}
+	f.head = (f.head - 1) & (len(f.slots) - 1)
+	*f.At(0) = v
+	f.size++
+}
+
 func (f *FIFO[T]) grow() {
 	slots := make([]T, max(2, 2*f.size))
 	n := copy(slots, f.slots[f.head:])

@@ -15,6 +15,10 @@ type Arrival struct {
 	Token uint64
 }
 
+// Retained is a bit of a Token, which no sender's count reaches. It says that the
+// sender keeps the message if it is refused, so that it must not be dead-lettered too.
+const Retained = 1 << 47
+
 // Refusal says that a queue was too full for a message.
 type Refusal struct {
 	Token uint64
@@ -56,7 +60,7 @@ func (q *Queue) ttl(r message.Record) time.Duration {
 func (q *Queue) admit(one []Arrival) bool {
 	q.refresh()
 	if q.refuses(one[0].Record.BodySize()) {
-		if q.settings.Overflow == topology.RejectPublishDLX {
+		if q.settings.Overflow == topology.RejectPublishDLX && one[0].Token&Retained == 0 {
 			q.kill(q.store(one), dlx.MaxLen)
 		}
 		return false
