@@ -13,8 +13,9 @@ import (
 // maxGetBytes ends a get early, so that a large count cannot pull a whole backlog into memory.
 const maxGetBytes = 64 << 20
 
-// The values of payload_encoding.
+// The values of encoding and payload_encoding.
 const (
+	asAuto   = "auto"
 	asString = "string"
 	asBase64 = "base64"
 )
@@ -79,10 +80,29 @@ type messageView struct {
 	Redelivered bool                `json:"redelivered"`
 	Exchange    string              `json:"exchange"`
 	RoutingKey  string              `json:"routing_key"`
-	Remaining   uint32              `json:"message_count"`
 	Properties  jsonform.Properties `json:"properties"`
 	Payload     string              `json:"payload"`
 	Encoding    string              `json:"payload_encoding"`
+}
+
+func checkEncoding(encoding string) error {
+	if encoding != asAuto && encoding != asBase64 {
+		return badRequest("Unsupported encoding. Please use auto or base64.")
+	}
+	return nil
+}
+
+func (v *messageView) setPayload(payload []byte, encoding string) {
+	if encoding == asBase64 || !utf8.Valid(payload) {
+		v.Payload, v.Encoding = base64.StdEncoding.EncodeToString(payload), asBase64
+	} else {
+		v.Payload, v.Encoding = string(payload), asString
+	}
+}
+
+type gotView struct {
+	messageView
+	Remaining uint32 `json:"message_count"`
 }
 
 type getRequest struct {
@@ -97,8 +117,8 @@ func (g *getRequest) settlement() (frame.Method, error) {
 	if err := jsonform.Require(jsonform.Has("ackmode", g.AckMode), jsonform.Has("count", g.Count), jsonform.Has("encoding", g.Encoding)); err != nil {
 		return nil, err
 	}
-	if *g.Encoding != "auto" && *g.Encoding != asBase64 {
-		return nil, badRequest("Unsupported encoding. Please use auto or base64.")
+	if err := checkEncoding(*g.Encoding); err != nil {
+		return nil, err
 	}
 	if *g.Count < 0 || g.Truncate != nil && *g.Truncate < 0 {
 		return nil, badRequest("count and truncate may not be negative")
@@ -115,21 +135,17 @@ func (g *getRequest) settlement() (frame.Method, error) {
 		"ack_requeue_true, ack_requeue_false, reject_requeue_true, reject_requeue_false", *g.AckMode)
 }
 
-func (g *getRequest) view(d *client.Delivery) messageView {
+func (g *getRequest) view(d *client.Delivery) gotView {
 	view := messageView{
 		Bytes: len(d.Body), Redelivered: d.Redelivered, Exchange: d.Exchange, RoutingKey: d.RoutingKey,
-		Remaining: d.Messages, Properties: jsonform.Properties(d.Properties),
+		Properties: jsonform.Properties(d.Properties),
 	}
 	payload := d.Body
 	if g.Truncate != nil {
 		payload = payload[:min(len(payload), int(*g.Truncate))]
 	}
-	if *g.Encoding == asBase64 || !utf8.Valid(payload) {
-		view.Payload, view.Encoding = base64.StdEncoding.EncodeToString(payload), asBase64
-	} else {
-		view.Payload, view.Encoding = string(payload), asString
-	}
-	return view
+	view.setPayload(payload, *g.Encoding)
+	return gotView{view, d.Messages}
 }
 
 func getMessages(r *request) error {
@@ -145,7 +161,7 @@ func getMessages(r *request) error {
 	if err != nil {
 		return err
 	}
-	messages := []messageView{}
+	messages := []gotView{}
 	err = r.asUser(func(c *client.Client) error {
 		const viewBytes = 256 // what even an empty message takes
 		for held := 0; len(messages) < int(*body.Count) && held < maxGetBytes; {

@@ -84,6 +84,8 @@ func routes() []route {
 		on("DELETE /api/queues/{vhost}/{name}", member, deleteQueue),
 		on("DELETE /api/queues/{vhost}/{name}/contents", member, purgeQueue),
 		on("POST /api/queues/{vhost}/{name}/get", member, getMessages),
+		on("GET /api/queues/{vhost}/{name}/peek", member, peek),
+		on("POST /api/queues/{vhost}/{name}/replay", member, replay),
 
 		on("GET /api/bindings", anyone, listBindings),
 		on("GET /api/bindings/{vhost}", member, listBindings),

@@ -1,8 +1,10 @@
 // Package dlx turns a message into a dead letter: it gives it its new route, records the death
-// in its headers, and says which queues would close a cycle.
+// in its headers, and says which queues would close a cycle. It also reads that record back, and
+// makes the message that a replay sends.
 package dlx
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"github.com/warrenmq/warren/frame"
@@ -49,9 +51,12 @@ const (
 	headerLastQueue     = "x-last-death-queue"
 	headerLastReason    = "x-last-death-reason"
 
-	fieldCount  = "count"
-	fieldReason = "reason"
-	fieldQueue  = "queue"
+	fieldCount    = "count"
+	fieldReason   = "reason"
+	fieldQueue    = "queue"
+	fieldTime     = "time"
+	fieldExchange = "exchange"
+	fieldKeys     = "routing-keys"
 )
 
 // Writer makes dead letters. It keeps its buffers between calls, so it belongs to one goroutine.
@@ -130,7 +135,7 @@ func (w *Writer) rewrite(m message.Parts) {
 	}
 	l.passed = l.passed[:0]
 	for entry := range frame.Array(w.updates[start:end]).All() {
-		if string(entry.Table().Get(fieldReason).Data) == Rejected.String() {
+		if string(entry.Table().Get(fieldReason).Data) == Rejected.String() || bytes.HasPrefix(entry.Data, []byte(replayedField)) {
 			break
 		}
 		l.passed = append(l.passed, entry.Table().Get(fieldQueue).Data)
@@ -142,6 +147,7 @@ func appendHistory(b frame.Array, history frame.Array, m *message.Parts, death *
 	repeated := false
 	for entry := range history.All() {
 		if death.repeats(entry.Table()) {
+			entry.Data = bytes.TrimPrefix(entry.Data, []byte(replayedField))
 			b, repeated = b.With(entry), true
 			count := frame.Table(b[len(b)-len(entry.Data):]).Get(fieldCount).Data
 			binary.BigEndian.PutUint64(count, binary.BigEndian.Uint64(count)+1)
@@ -173,10 +179,10 @@ func appendEntry(b frame.Array, m *message.Parts, death *Death) frame.Array {
 	t = t.WithUint64(fieldCount, frame.KindInt64, 1).
 		WithString(fieldReason, death.Reason.String()).
 		WithString(fieldQueue, death.Queue).
-		WithUint64("time", frame.KindTimestamp, uint64(death.Time)).
-		With("exchange", text(m.Route.Exchange()))
+		WithUint64(fieldTime, frame.KindTimestamp, uint64(death.Time)).
+		With(fieldExchange, text(m.Route.Exchange()))
 
-	entry, keysStart := frame.OpenLength(append(frame.AppendShortString(t, "routing-keys"), byte(frame.KindArray)))
+	entry, keysStart := frame.OpenLength(append(frame.AppendShortString(t, fieldKeys), byte(frame.KindArray)))
 	keys := frame.Array(entry).With(text(m.Route.Key()))
 	if m.Flags&message.Copied != 0 {
 		for key := range m.Properties.Headers().Get(message.HeaderCC).Array().All() {

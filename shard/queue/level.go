@@ -6,22 +6,24 @@ import "container/heap"
 // it has any that are ready.
 type level struct {
 	priority uint8
-	// fresh lists chunks, oldest first, that have not run out of ready messages yet.
+	// fresh lists chunks, oldest first.
 	fresh chunkList
-	// requeued holds chunks that did and have got some back. They are older than all in fresh.
+	// requeued holds chunks that ran out of ready messages and got some back, until a cursor lists them.
 	requeued chunkHeap
 	// unpaged lists the chunks that are in no page, oldest first, whatever their messages' states.
 	unpaged chunkList
 
 	tail      *Chunk // takes new messages
 	lastCount int    // how many messages the previous tail took, to size the next
+
+	tracks []*track // of the open cursors
 }
 
 func newLevel(priority uint8) *level { return &level{priority: priority, unpaged: chunkList{by: 1}} }
 
 // head returns the chunk with the oldest ready message, or nil.
 func (l *level) head() *Chunk {
-	if len(l.requeued) > 0 {
+	if len(l.requeued) > 0 && (l.fresh.first == nil || l.requeued[0].number < l.fresh.first.number) {
 		return l.requeued[0]
 	}
 	return l.fresh.first
@@ -37,6 +39,9 @@ func (l *level) addFresh(c, before *Chunk) {
 }
 
 func (l *level) removeFresh(c *Chunk) {
+	for _, track := range l.tracks {
+		track.letGo(c)
+	}
 	c.fresh = false
 	l.fresh.remove(c)
 }
@@ -49,7 +54,7 @@ func (l *level) requeue(r Run) {
 	r.Chunk.ready |= r.Mask
 }
 
-// pop removes ready messages of the head chunk.
+// pop removes ready messages of the head chunk, or of one in fresh.
 func (l *level) pop(r Run) {
 	c := r.Chunk
 	switch c.ready &^= r.Mask; {
@@ -70,6 +75,7 @@ type chunkList struct {
 }
 
 func (l *chunkList) next(c *Chunk) *Chunk { return c.links[l.by].next }
+func (l *chunkList) prev(c *Chunk) *Chunk { return c.links[l.by].prev }
 
 func (l *chunkList) insert(c, before *Chunk) {
 	after := l.last

@@ -17,6 +17,21 @@ func (m Mask) Len() int { return bits.OnesCount64(uint64(m)) }
 // First returns the index of the oldest message.
 func (m Mask) First() int { return bits.TrailingZeros64(uint64(m)) % ChunkMessages }
 
+// Leading returns the oldest n messages, or all if there are fewer.
+func (m Mask) Leading(n int64) Mask {
+	if n >= int64(m.Len()) {
+		return m
+	}
+	rest := m
+	for range n {
+		rest &= rest - 1
+	}
+	return m &^ rest
+}
+
+// Through returns every index up to that of the newest message.
+func (m Mask) Through() Mask { return 1<<bits.Len64(uint64(m)) - 1 }
+
 // All yields the indexes, oldest first.
 func (m Mask) All() iter.Seq[int] {
 	return func(yield func(int) bool) {

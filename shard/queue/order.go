@@ -24,8 +24,12 @@ type order struct {
 	levels   []*level  // by priority; made on first use
 	occupied [4]uint64 // the levels that have ready messages
 
-	returned ring.FIFO[Run]
-	turn     int
+	// returned has empty runs where a cursor has taken messages, but never at its front.
+	returned      ring.FIFO[Run]
+	firstReturned int // numbers them
+	turn          int
+
+	cursors int // that are open
 }
 
 // levelFor returns the level of a message's priority.
@@ -108,15 +112,29 @@ func (o *order) pop(r Run, bodyBytes int64) {
 	o.length -= int64(r.Mask.Len())
 	o.bytes -= bodyBytes
 	if o.returned.Len() > 0 {
-		first := o.returned.At(0)
-		if first.Mask &^= r.Mask; first.Mask == 0 {
-			o.returned.Pop()
-		}
+		o.removeReturned(o.firstReturned, r.Mask)
 		return
 	}
 	o.turn = (o.turn + r.Mask.Len()) % 3
 	r.Chunk.level.pop(r)
 	o.vacate(r.Chunk.level)
+}
+
+func (o *order) removeReturned(number int, m Mask) {
+	o.returned.At(number - o.firstReturned).Mask &^= m
+	for o.returned.Len() > 0 && o.returned.At(0).Mask == 0 {
+		o.returned.Pop()
+		o.firstReturned++
+	}
+}
+
+// restoreReturned undoes removeReturned.
+func (o *order) restoreReturned(number int, r Run) {
+	for ; o.firstReturned > number; o.firstReturned-- {
+		o.returned.PushFront(Run{})
+	}
+	run := o.returned.At(number - o.firstReturned)
+	*run = Run{r.Chunk, run.Mask | r.Mask}
 }
 
 // take is pop for a caller that has not measured the bodies.

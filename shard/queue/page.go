@@ -114,7 +114,7 @@ func (p *page) record() {
 	}
 }
 
-// waiting reports whether all of the page's messages are ready, and none has ever been at the head.
+// waiting reports whether all of the page's messages are ready, and in their level's list.
 func (p *page) waiting() bool {
 	return !slices.ContainsFunc(p.slots, func(s slot) bool {
 		return s.chunk != nil && (!s.chunk.fresh || s.chunk.ready != s.chunk.live)
@@ -170,7 +170,7 @@ func (p *page) fold() {
 }
 
 func (p *page) addStub(before *Chunk) {
-	p.stub = &Chunk{queue: p.queue, level: p.level, page: p, ready: 1}
+	p.stub = &Chunk{queue: p.queue, level: p.level, number: p.First.Number, page: p, ready: 1}
 	p.level.addFresh(p.stub, before)
 	p.queue.folded++
 }
