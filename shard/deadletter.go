@@ -89,7 +89,7 @@ func (d *deadLetters) publish(death *queue.Death, now int64) (routed bool) {
 		letter := d.writer.Write(m.Record, &facts)
 		d.targets = d.targets[:0]
 		for _, q := range d.shard.Router.Route(snapshot, &letter.Parts).Queues {
-			if !letter.Cycles(q.Name) && !slices.Contains(death.Reached, q) {
+			if (q.DelayLine || !letter.Cycles(q.Name)) && !slices.Contains(death.Reached, q) {
 				d.targets = append(d.targets, q)
 			}
 		}
