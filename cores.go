@@ -132,9 +132,17 @@ func (c *cores) adoptAs(conn netpoll.Conn, user *topology.User) {
 			c.log.Error("cannot serve a connection", "peer", transport.Peer, "error", err)
 			return
 		}
-		socket.Ready = c.cores[i].Sessions.Open(socket, transport).Ready
+		socket.Ready = c.cores[i].Sessions.Open(roamingSocket{socket, c.pollers}, transport).Ready
 	})
 }
+
+// roamingSocket is a socket that knows the cores by their numbers.
+type roamingSocket struct {
+	*netpoll.Socket
+	pollers []*netpoll.Poller
+}
+
+func (s roamingSocket) Join(core int) error { return s.Enter(s.pollers[core]) }
 
 // dial opens a connection from inside the broker, which acts as the user.
 func (c *cores) dial(user *topology.User) (net.Conn, error) {

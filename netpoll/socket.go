@@ -23,13 +23,28 @@ type Socket struct {
 
 // Attach takes over a connection from Accept. It is closed if that fails.
 func (p *Poller) Attach(conn Conn) (*Socket, error) {
-	if err := p.events.AddReadWrite(&gnet.PollAttachment{FD: conn.fd}, true); err != nil {
+	s := &Socket{conn: conn}
+	if err := s.Enter(p); err != nil {
 		conn.close()
 		return nil, err
 	}
-	s := &Socket{poller: p, conn: conn, readable: true, writable: true}
-	p.sockets[conn.fd] = s
 	return s, nil
+}
+
+// Enter gives a socket that has left its poller to another. If that fails, it can only be closed.
+func (s *Socket) Enter(p *Poller) error {
+	s.poller, s.readable, s.writable = p, true, true
+	if err := p.events.AddReadWrite(&gnet.PollAttachment{FD: s.conn.fd}, true); err != nil {
+		return err
+	}
+	p.sockets[s.conn.fd] = s
+	return nil
+}
+
+// Leave takes the socket out of its poller.
+func (s *Socket) Leave() {
+	_ = s.poller.events.Delete(s.conn.fd) // at worst, the poller gets events that it ignores
+	delete(s.poller.sockets, s.conn.fd)
 }
 
 func (s *Socket) mark(event gnet.IOEvent, flags gnet.IOFlags) {
@@ -88,8 +103,7 @@ func (s *Socket) CloseWrite() { _ = unix.Shutdown(s.conn.fd, unix.SHUT_WR) }
 // Close frees the socket.
 func (s *Socket) Close() {
 	// Closing alone would leave it registered while a child that is being started has a copy.
-	_ = s.poller.events.Delete(s.conn.fd)
+	s.Leave()
 	s.conn.close()
-	delete(s.poller.sockets, s.conn.fd)
 	s.conn, s.readable, s.writable = Conn{fd: -1}, false, false
 }

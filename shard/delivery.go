@@ -15,17 +15,37 @@ type Receiver interface {
 type Consumer struct {
 	queue.Consumer
 
+	shard *Shard // the queue's
+
+	// These belong to that shard.
+	to   int // the core that deliveries go to
+	open *Delivery
+
+	// These belong to the receiver's core.
 	receiver Receiver
-	home     int    // the receiver's core
-	shard    *Shard // the queue's
-	open     *Delivery
+	home     int
+	early    []*Delivery // came to the core that it is moving to
 }
 
 // NewConsumer returns a consumer for a queue on the given shard and a receiver on this core.
 func (s *Shard) NewConsumer(shard int, settings queue.Consumer, receiver Receiver) *Consumer {
-	c := &Consumer{Consumer: settings, receiver: receiver, home: s.Index, shard: s.peers[shard]}
+	c := &Consumer{Consumer: settings, receiver: receiver, home: s.Index, to: s.Index, shard: s.peers[shard]}
 	c.Outlet = (*outlet)(c)
 	return c
+}
+
+// Redirect has deliveries go to another core, and wait there for Resume. None comes
+// to the sender's core after the landing of its flight.
+func (c *Consumer) Redirect(from *Sender, core int) {
+	from.Call(c.shard.Index, func(*Shard) { c.to = core })
+}
+
+// Resume says that the receiver has followed.
+func (c *Consumer) Resume(at *Shard) {
+	for _, d := range c.early {
+		c.receiver.Receive(d)
+	}
+	c.home, c.early = at.Index, nil
 }
 
 // Delivery is news for one consumer. It makes a round trip, and its return gives back its credit.
@@ -52,7 +72,11 @@ func (d *Delivery) Finish(from *Shard) {
 func (d *Delivery) arrive(at *Shard) {
 	c := d.consumer
 	if !d.finished {
-		c.receiver.Receive(d)
+		if at.Index == c.home {
+			c.receiver.Receive(d)
+		} else {
+			c.early = append(c.early, d)
+		}
 		return
 	}
 	outcome := queue.Copied
@@ -71,7 +95,7 @@ func (d *Delivery) arrive(at *Shard) {
 func (s *Shard) dispatch() {
 	s.host.Dispatch()
 	for _, c := range s.delivering {
-		s.send(c.home, c.open)
+		s.send(c.to, c.open)
 		c.open = nil
 	}
 	s.delivering = emptied(s.delivering)
@@ -85,7 +109,7 @@ func (o *outlet) delivery() *Delivery {
 	case o.open == nil:
 		o.shard.delivering = append(o.shard.delivering, c)
 	case o.open.Cost >= maxDeliveryCost:
-		o.shard.send(o.home, o.open)
+		o.shard.send(o.to, o.open)
 	default:
 		return o.open
 	}

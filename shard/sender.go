@@ -24,6 +24,9 @@ const (
 // Each shard applies a sender's operations in order. Flights are numbered from 1 and land in
 // order, each once all its batches have been applied.
 type Sender struct {
+	// Affinity has a vote for each batch.
+	Affinity Affinity
+
 	home   *Shard
 	landed func([]queue.Refusal, error)
 
@@ -50,6 +53,9 @@ type flight struct {
 func (s *Shard) NewSender(landed func([]queue.Refusal, error)) *Sender {
 	return &Sender{home: s, landed: landed}
 }
+
+// Rehome gives a sender that has nothing gathered or in flight to another core.
+func (s *Sender) Rehome(to *Shard) { s.home, s.Affinity = to, Affinity{} }
 
 // Publish puts a message in some queues. Its record must stay as it is until the flight lands.
 func (s *Sender) Publish(queues []*topology.Queue, m message.Message, token uint64) {
@@ -138,6 +144,7 @@ func (s *Sender) Send() {
 	f.sender, f.away, f.bytes, f.batches = s, len(s.open), s.openBytes, append(f.batches, s.open...)
 	for _, b := range s.open {
 		b.flight = f
+		s.Affinity.Vote(b.to)
 		s.home.send(b.to, b)
 	}
 	s.flights.Push(f)

@@ -174,6 +174,13 @@ func (s *Shard) send(to int, e entry) {
 	}
 }
 
+// Pass runs f on a shard, with no answer. All that the caller has written is f's to read.
+func (s *Shard) Pass(to int, f func(*Shard)) { s.send(to, errand(f)) }
+
+type errand func(*Shard)
+
+func (e errand) arrive(at *Shard) { e(at) }
+
 // Flush shows other cores what this one has sent them, and wakes each at most once.
 func (s *Shard) Flush() {
 	spilled := s.unsent[:0]

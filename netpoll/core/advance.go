@@ -44,6 +44,7 @@ const (
 //
 // The group may have the cores of several brokers. None may stop, or be in another Advance, meanwhile.
 func (g Group) Advance(clock *shard.ManualClock, end time.Duration, limits Limits) (outcome Outcome) {
+	defer g.holdSessions()()
 	a := &advance{cores: g, clock: clock, end: end, steps: limits.Steps}
 	giveUp := time.Now().Add(limits.Patience)
 	g.borrow(func() {

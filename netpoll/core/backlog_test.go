@@ -20,7 +20,7 @@ func TestConsumerThatNeverReadsGetsABoundedBuffer(t *testing.T) {
 	if taken := (count - publisher.length("q")) * size; taken > bound {
 		t.Errorf("%d bytes have left the queue, want at most %d", taken, bound)
 	}
-	if lent := b.lent()[1]; lent > bound {
+	if lent := b.threads[1].Sessions.Lent(); lent > bound {
 		t.Errorf("the consumer's core holds %d bytes, want at most %d", lent, bound)
 	}
 	consumer.socket.allow(unlimited)
@@ -39,7 +39,7 @@ func TestPipelinedGetsThatAreNeverReadGetABoundedBuffer(t *testing.T) {
 	c.publish(publication{key: "q", body: make([]byte, size)})
 	c.socket.allow(0)
 	c.write(bytes.Repeat(methods(1, &frame.BasicGet{Queue: "q"}, &frame.BasicRecoverAsync{Requeue: true}), gets))
-	if lent := c.lent()[0]; lent > bound {
+	if lent := c.threads[0].Sessions.Lent(); lent > bound {
 		t.Errorf("the core holds %d bytes, want at most %d", lent, bound)
 	}
 	c.leave()

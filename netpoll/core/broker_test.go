@@ -133,9 +133,9 @@ func (b *broker) finishJobs() bool {
 // accept gives a core a new connection.
 func (b *broker) accept(core int) *socket {
 	t := b.threads[core]
-	s := &socket{thread: t, room: unlimited, readable: true, writable: true}
+	s := &socket{broker: b, thread: t, room: unlimited, readable: true, writable: true}
 	t.Post(func() {
-		s.ready = t.Sessions.Open(s, session.Transport{Peer: netip.MustParseAddrPort("127.0.0.1:1")}).Ready
+		s.session = t.Sessions.Open(s, session.Transport{Peer: netip.MustParseAddrPort("127.0.0.1:1")})
 	})
 	t.step()
 	return s
@@ -228,18 +228,17 @@ func (b *broker) definition(queue string) *topology.Queue {
 	return b.topology.Vhost(topology.DefaultVhost).Snapshot().Queue([]byte(queue))
 }
 
-// lent returns the bytes of buffers that each core has in use.
-func (b *broker) lent() []int {
-	var lent []int
+// lent returns the bytes of buffers that are in use. A connection that moves takes some to another core.
+func (b *broker) lent() (n int) {
 	for _, t := range b.threads {
-		lent = append(lent, t.Sessions.Lent())
+		n += t.Sessions.Lent()
 	}
-	return lent
+	return n
 }
 
 func (b *broker) checkNothingLent() {
 	b.Helper()
-	if lent := b.lent(); slices.ContainsFunc(lent, func(n int) bool { return n != 0 }) {
-		b.Fatalf("bytes still lent, by core: %v", lent)
+	if lent := b.lent(); lent != 0 {
+		b.Fatalf("%d bytes are still lent", lent)
 	}
 }

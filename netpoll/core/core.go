@@ -24,7 +24,6 @@ type Core struct {
 	inbox  chan func()
 	posted atomic.Int32 // unlike the channel's length, it is ordered with the poller's going to sleep
 	wake   func()
-	busy   time.Duration // in rounds that had work
 }
 
 // New returns the core of a shard. wake must cause a Step soon.
@@ -63,7 +62,7 @@ func (c *Core) round() (worked bool) {
 	c.Shard.Flush()
 	c.Shard.Disk.Flush()
 	if worked = c.Sessions.Write() || worked; worked {
-		c.busy += c.Sessions.SinceRead()
+		c.Sessions.EndRound()
 	}
 	return worked
 }
@@ -80,6 +79,7 @@ func (c *Core) UntilTimer() time.Duration { return min(c.Sessions.UntilTimer(), 
 // Each is to be posted to every core, and all must have called done before the next is.
 func StopSteps(grace time.Duration) []func(c *Core, done func()) {
 	return []func(*Core, func()){
+		func(c *Core, done func()) { c.Sessions.Hold(done) },
 		func(c *Core, done func()) { c.Shard.StopDelivering(done) },
 		func(c *Core, done func()) { c.Sessions.Shutdown(grace, done) },
 		func(c *Core, done func()) { c.Shard.DrainDeadLetters(done) },

@@ -30,6 +30,16 @@ func (g Group) Visit(f func(c *Core, done func())) {
 	left.Wait()
 }
 
+// holdSessions keeps connections from changing cores until release, so that a visit meets each once.
+func (g Group) holdSessions() (release func()) {
+	g.Visit(func(c *Core, done func()) { c.Sessions.Hold(done) })
+	return func() {
+		for _, c := range g {
+			c.Post(c.Sessions.Release)
+		}
+	}
+}
+
 // gather returns what f gives on each core.
 func gather[T any](g Group, f func(*Core) T) []T {
 	results := make([]T, len(g))
@@ -107,6 +117,7 @@ func (g Group) Stats(buf []queue.Stats, queues []*topology.Queue, traffic bool) 
 
 // Connections describes the open connections with their channels and consumers, in no order.
 func (g Group) Connections() []session.ConnectionInfo {
+	defer g.holdSessions()()
 	return slices.Concat(gather(g, func(c *Core) []session.ConnectionInfo { return c.Sessions.Connections() })...)
 }
 
@@ -120,11 +131,13 @@ func (g Group) Active(consumers []session.ConsumerInfo) []bool {
 
 // CloseConnection closes a connection with 320, and reports whether it was open.
 func (g Group) CloseConnection(id uint64, reason string) bool {
+	defer g.holdSessions()()
 	return slices.Contains(gather(g, func(c *Core) bool { return c.Sessions.CloseConnection(id, reason) }), true)
 }
 
 // Enforce makes changes to users, vhosts and permissions take effect on open connections.
 func (g Group) Enforce() {
+	defer g.holdSessions()()
 	g.Visit(func(c *Core, done func()) {
 		c.Sessions.Enforce()
 		done()

@@ -14,7 +14,7 @@ const (
 	spaceFloor = 1 << 20
 	roomyDisk  = 1 << 40
 	// shutdownStep is the one of core.StopSteps that closes the connections.
-	shutdownStep = 1
+	shutdownStep = 2
 )
 
 // existence is what the broker's answers have promised about a queue, should it restart.

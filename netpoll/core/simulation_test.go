@@ -116,6 +116,8 @@ func (s *simulation) move() {
 		pick(s.dice, p.actors...).act()
 	case n < 880:
 		p.transmit(s.amount())
+	case n < 900:
+		p.socket.moveTo(s.IntN(s.cores))
 	case n < 975:
 		p.socket.allow(pick(s.dice, 0, s.amount(), s.amount(), unlimited))
 	case n < 987:

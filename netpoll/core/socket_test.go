@@ -5,16 +5,20 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 	"syscall"
+
+	"github.com/warrenmq/warren/netpoll/session"
 )
 
 const unlimited = math.MaxInt / 2
 
 // socket is an edge-triggered connection in memory. The exported methods are the broker's end.
 type socket struct {
-	thread *thread
-	ready  func()
-	onRead func(total int) // if not nil, is told how much the broker has read
+	broker  *broker
+	thread  *thread // nil between two
+	session *session.Session
+	onRead  func(total int) // if not nil, is told how much the broker has read
 
 	in, out  bytes.Buffer
 	consumed int
@@ -29,6 +33,27 @@ func (s *socket) Readable() bool { return s.readable }
 func (s *socket) Writable() bool { return s.writable }
 func (s *socket) Drained() bool  { return !s.Readable() }
 func (s *socket) CloseWrite()    { s.shutDown = true }
+
+func (s *socket) Leave() {
+	s.thread.events = slices.DeleteFunc(s.thread.events, func(other *socket) bool { return other == s })
+	s.thread = nil
+}
+
+func (s *socket) Join(core int) error {
+	s.thread, s.readable, s.writable = s.broker.threads[core], true, true
+	return nil
+}
+
+// moveTo asks for what the cores otherwise decide by their load.
+func (s *socket) moveTo(core int) {
+	if t := s.thread; t != nil {
+		t.Post(func() {
+			if s.thread == t {
+				s.session.MoveTo(core)
+			}
+		})
+	}
+}
 
 func (s *socket) Close() {
 	s.checkOpen()
@@ -73,11 +98,15 @@ func (s *socket) mark() {
 	if !s.closed {
 		s.readable = s.readable || s.in.Len() > 0 || s.end != nil
 		s.writable = s.writable || s.room > 0 || s.wasReset()
-		s.ready()
+		s.session.Ready()
 	}
 }
 
-func (s *socket) signal() { s.thread.events = append(s.thread.events, s) }
+func (s *socket) signal() {
+	if s.thread != nil {
+		s.thread.events = append(s.thread.events, s)
+	}
+}
 
 // arrive brings bytes from the peer.
 func (s *socket) arrive(b []byte) {

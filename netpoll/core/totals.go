@@ -28,6 +28,7 @@ type Load struct {
 
 // Totals asks each core once, and looks at no queue and no connection.
 func (g Group) Totals() (sum Totals) {
+	defer g.holdSessions()()
 	for _, t := range gather(g, (*Core).totals) {
 		sum.Sessions.Add(&t.Sessions)
 		sum.Queues.Add(&t.Queues)
@@ -39,6 +40,6 @@ func (g Group) Totals() (sum Totals) {
 func (c *Core) totals() Totals {
 	c.Shard.Disk.CheckSpace()
 	t := Totals{Sessions: c.Sessions.Totals(), Queues: c.Shard.Totals(), LowOnDisk: c.Shard.Disk.Low()}
-	t.Loads = []Load{{c.Shard.Load(), c.busy, t.Sessions.Connections, t.Queues.Queues}}
+	t.Loads = []Load{{c.Shard.Load(), c.Sessions.Busy(), t.Sessions.Connections, t.Queues.Queues}}
 	return t
 }

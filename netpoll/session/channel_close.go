@@ -1,9 +1,6 @@
 package session
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/warrenmq/warren/frame"
 	"github.com/warrenmq/warren/shard"
 	"github.com/warrenmq/warren/shard/queue"
@@ -40,10 +37,8 @@ func (ch *channel) release(then func()) {
 	ch.dropContent()
 	ch.abandonTransaction()
 	s.host.wheel.Stop(&ch.unacked.timer)
-	var consumers []*consumer
-	for _, tag := range slices.Sorted(maps.Keys(ch.consumers)) {
-		c := ch.consumers[tag]
-		consumers = append(consumers, c)
+	consumers := ch.sortedConsumers()
+	for _, c := range consumers {
 		s.sender.Call(c.queue.Shard, func(*shard.Shard) { c.Pause() })
 	}
 	ch.await(func() {

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -89,8 +88,8 @@ func (s *Session) handleWhileClosing(f frame.Frame) {
 // windDown takes the next step of the end, if the previous one is complete.
 func (s *Session) windDown() {
 	if s.phase == ending && s.busyChannels == len(s.stalled) {
-		for _, id := range slices.Sorted(maps.Keys(s.channels)) {
-			if ch := s.channels[id]; ch.state == channelOpen && !ch.busy {
+		for _, ch := range s.sortedChannels() {
+			if ch.state == channelOpen && !ch.busy {
 				ch.release(func() {})
 			}
 		}

@@ -22,6 +22,7 @@ func (c *consumer) Receive(d *shard.Delivery) {
 	s := c.channel.session
 	s.waiting.Push(waitingDelivery{d, c})
 	s.waitingCost += d.Cost
+	s.sender.Affinity.Vote(c.queue.Shard)
 	s.host.advancing.add(s)
 }
 

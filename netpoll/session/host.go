@@ -36,6 +36,8 @@ type Config struct {
 	HandshakeTimeout time.Duration
 	AckTimeout       time.Duration
 	Limits
+
+	hosts []*Host // by core
 }
 
 // Limits are what connection.tune offers, and the largest body.
@@ -79,6 +81,10 @@ type Host struct {
 	blocked    []*Session // by low disk space
 	spaceCheck timerwheel.Timer
 
+	load           load
+	holds, leaving int
+	onceSettled    []func()
+
 	stopping     bool
 	closeTimeout time.Duration
 	drained      func()
@@ -103,11 +109,19 @@ func (w *worklist) next() *Session {
 	return s
 }
 
-// NewHost returns the host of the sessions that share a core with the shard.
+func (w *worklist) remove(s *Session) {
+	if s.listed&w.bit != 0 {
+		s.listed &^= w.bit
+		w.Keep(func(other **Session) bool { return *other != s })
+	}
+}
+
+// NewHost returns the host of the sessions that share a core with the shard. It is called for each in order.
 func NewHost(s *shard.Shard, config *Config) *Host {
 	h := &Host{config: config, shard: s, closeTimeout: closeTimeout, sizeBounds: SizeBounds(), sessions: make(map[*Session]struct{})}
 	h.reading.bit, h.advancing.bit, h.writing.bit = 1, 2, 4
 	h.spaceCheck.Fire = h.checkSpace
+	config.hosts = append(config.hosts, h)
 	return h
 }
 
@@ -131,7 +145,7 @@ func (h *Host) Read() (worked bool) {
 // Advance lets sessions act on what the shard has brought them. It reports whether any had to.
 func (h *Host) Advance() (worked bool) {
 	worked = h.advancing.Len() > 0
-	for n := h.advancing.Len(); n > 0; n-- {
+	for n := h.advancing.Len(); n > 0 && h.advancing.Len() > 0; n-- {
 		h.advancing.next().advance()
 	}
 	return worked
@@ -151,9 +165,6 @@ func (h *Host) Pending() bool { return h.reading.Len()+h.advancing.Len()+h.writi
 
 // UntilTimer returns how long it is until a timer needs Read.
 func (h *Host) UntilTimer() time.Duration { return h.wheel.Next() - h.config.Clock.Now() }
-
-// SinceRead returns how long ago this round's Read began.
-func (h *Host) SinceRead() time.Duration { return h.config.Clock.Now() - h.now }
 
 // Lent returns the bytes of this core's buffers and bodies that are in use, less its idle slab.
 func (h *Host) Lent() int {

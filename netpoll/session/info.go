@@ -2,7 +2,6 @@ package session
 
 import (
 	"crypto/tls"
-	"maps"
 	"net/netip"
 	"slices"
 	"time"
@@ -82,11 +81,11 @@ func (s *Session) info() ConnectionInfo {
 		Transport: s.transport, ID: s.id, UserName: s.access.User.Name, Vhost: s.access.Vhost.Name, Mechanism: s.mechanism,
 		ClientProperties: s.properties, ConnectedAt: s.connectedAt,
 		ChannelMax: s.channelMax, FrameMax: s.frameMax, Heartbeat: 2 * s.halfInterval,
-		Blocked: s.blocked, Throttled: s.throttled(),
+		Blocked: s.blocked, Throttled: s.throttled() && s.move == nil,
 		Received: s.received.Read(s.host.now), Sent: s.sent.Read(s.host.now),
 	}
-	for _, id := range slices.Sorted(maps.Keys(s.channels)) {
-		if ch := s.channels[id]; ch.state == channelOpen {
+	for _, ch := range s.sortedChannels() {
+		if ch.state == channelOpen {
 			info.Channels = append(info.Channels, ch.info())
 		}
 	}
@@ -106,10 +105,10 @@ func (ch *channel) info() ChannelInfo {
 	if ch.tx != nil {
 		info.UncommittedMessages = len(ch.tx.publishes)
 	}
-	for _, tag := range slices.Sorted(maps.Keys(ch.consumers)) {
-		if c := ch.consumers[tag]; !c.queue.Reply {
+	for _, c := range ch.sortedConsumers() {
+		if !c.queue.Reply {
 			info.Consumers = append(info.Consumers,
-				ConsumerInfo{tag, c.queue, c.AutoAck, c.Exclusive, c.Prefetch, c.arguments, &c.Consumer.Consumer})
+				ConsumerInfo{c.tag, c.queue, c.AutoAck, c.Exclusive, c.Prefetch, c.arguments, &c.Consumer.Consumer})
 		}
 	}
 	return info

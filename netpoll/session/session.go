@@ -1,6 +1,9 @@
 package session
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -36,6 +39,9 @@ type Socket interface {
 	Drained() bool
 	Read([]byte) (int, error)
 	Write([][]byte) (int, error)
+	// Leave ends its events, and Join has them come on a core.
+	Leave()
+	Join(core int) error
 	CloseWrite()
 	Close()
 }
@@ -93,6 +99,9 @@ type Session struct {
 	parkedBytes  int
 	heldBytes    int
 
+	move     *move
+	reviewed time.Duration // the start of the load period in which it last was
+
 	closing
 	heartbeat
 	deadline timerwheel.Timer // of the handshake, then of the close
@@ -138,7 +147,9 @@ func (s *Session) wantsInput() bool {
 }
 
 // throttled reports whether the broker, and not the peer, is why the socket is not read.
-func (s *Session) throttled() bool { return s.sender.Full() || s.parkedBytes >= maxParked || s.paused }
+func (s *Session) throttled() bool {
+	return s.sender.Full() || s.parkedBytes >= maxParked || s.paused || s.move != nil
+}
 
 // read handles one read's worth of input and returns its size.
 func (s *Session) read() int {
@@ -165,6 +176,10 @@ func (s *Session) read() int {
 
 // advance acts on deliveries and landed flights.
 func (s *Session) advance() {
+	if s.move != nil && s.move.fenced {
+		s.cross()
+		return
+	}
 	s.deliver()
 	for s.markDue() {
 		switch m := s.marks.Pop(); {
@@ -177,7 +192,11 @@ func (s *Session) advance() {
 		}
 	}
 	s.windDown()
-	s.send()
+	if s.send(); s.move != nil {
+		s.fence()
+	} else if s.reviewed != s.host.load.start {
+		s.review()
+	}
 }
 
 func (s *Session) markDue() bool {
@@ -203,7 +222,7 @@ func (s *Session) after(f func()) {
 }
 
 func (s *Session) landed(refusals []queue.Refusal, err error) {
-	if err != nil {
+	if err != nil && (s.move == nil || !s.move.fenced) { // a fence promises nothing
 		s.disowned = true
 		s.fail(frame.Errorf(frame.InternalError, "the broker cannot write to its disk"), 0)
 	}
@@ -235,6 +254,18 @@ func (s *Session) write() {
 		s.host.advancing.add(s)
 	}
 	s.Ready()
+}
+
+// sortedChannels gives the same order each time, so that a simulation can be repeated.
+func (s *Session) sortedChannels() []*channel { return sortedValues(s.channels) }
+
+func (ch *channel) sortedConsumers() []*consumer { return sortedValues(ch.consumers) }
+
+func sortedValues[K cmp.Ordered, V any](m map[K]V) (values []V) {
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		values = append(values, m[key])
+	}
+	return values
 }
 
 // reply queues a method for the peer.

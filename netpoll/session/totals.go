@@ -8,6 +8,8 @@ type Totals struct {
 	Connections, Channels, Publishers int64
 
 	ConnectionsOpened, ChannelsOpened, QueuesDeclared int64
+	// Moves counts the connections that have come from another core.
+	Moves int64
 	// Unroutable publishes are among those Published.
 	Published, Unroutable, Confirmed queue.Reading
 	// Returned counts the unroutable ones that went back, and ToConfirm those from channels in confirm mode.
@@ -42,6 +44,7 @@ func (t *Totals) Add(other *Totals) {
 	t.Published, t.Unroutable = t.Published.Plus(other.Published), t.Unroutable.Plus(other.Unroutable)
 	t.Confirmed, t.ToConfirm = t.Confirmed.Plus(other.Confirmed), t.ToConfirm+other.ToConfirm
 	t.Returned, t.Sizes.Bytes = t.Returned+other.Returned, t.Sizes.Bytes+other.Sizes.Bytes
+	t.Moves += other.Moves
 	for i, n := range other.Sizes.Counts {
 		t.Sizes.Counts[i] += n
 	}

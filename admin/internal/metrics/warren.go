@@ -15,6 +15,7 @@ func (f family) warren(s *Snapshot) {
 	f.gauge("message_memory_budget_bytes", "Memory past which messages are only on disk", s.MemoryBudget)
 	f.gauge("delayed_messages", "Messages that wait in delayed exchanges", s.Queues.Delayed)
 	f.counter("delayed_messages_dropped", "Delayed messages that no queue took when they came due", s.Queues.DelayedLost)
+	f.counter("connection_moves", "Connections that have moved to another core", s.Sessions.Moves)
 	for reason := range queue.Reasons {
 		f.counter("dead_letters", "Messages that died", s.Queues.Traffic[queue.Died(reason)].Total, "reason", reason.String())
 		for loss := range queue.Losses {
