@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// loanLength is how long Advance keeps the cores from their pollers and inboxes at a time.
+	// loanLength is how long Advance keeps the cores from their pollers at a time.
 	loanLength = time.Millisecond
 	// strides is how many steps cover the rest of the way once Limits.Steps have been taken.
 	strides = 1000
@@ -85,6 +85,16 @@ func (g Group) borrow(f func()) {
 	f()
 }
 
+// awaitPost runs the next function of a borrowed core's inbox, if one comes soon.
+func (c *Core) awaitPost() {
+	select {
+	case f := <-c.inbox:
+		c.posted.Add(-1)
+		f()
+	case <-time.After(loanLength):
+	}
+}
+
 // advance is an Advance under way. Its methods need the cores borrowed.
 type advance struct {
 	cores    Group
@@ -106,7 +116,7 @@ func (a *advance) catchUp() bool {
 		busy, onDisk := a.round()
 		a.caughtUp = true
 		for _, p := range a.pauses {
-			if reading, waiting := p.CatchUp(); reading || waiting && (busy || onDisk) {
+			if reading, waiting := p.CatchUp(); reading || waiting && (busy || onDisk != nil) {
 				a.caughtUp = false
 			}
 		}
@@ -122,8 +132,9 @@ func (a *advance) travel() (arrived bool) {
 	for start := time.Now(); time.Since(start) < loanLength; {
 		if busy, onDisk := a.round(); busy {
 			continue
-		} else if onDisk {
-			return false // its answer comes through an inbox
+		} else if onDisk != nil {
+			onDisk.awaitPost() // which is how the disk answers
+			continue
 		}
 		next := timerwheel.Never
 		for _, c := range a.cores {
@@ -151,14 +162,16 @@ func (a *advance) step(now, next time.Duration) {
 	a.clock.Set(to)
 }
 
-// round gives each core a round. It reports whether any did or has work, and whether any waits for the disk.
-func (a *advance) round() (busy, onDisk bool) {
+// round gives each core a round. It reports whether any did or has work, and returns one that waits for the disk, or nil.
+func (a *advance) round() (busy bool, onDisk *Core) {
 	for _, c := range a.cores {
 		busy = c.round() || busy
 	}
 	for _, c := range a.cores {
 		busy = busy || c.Sessions.Pending() || c.Shard.Pending()
-		onDisk = onDisk || !c.Shard.Disk.Idle()
+		if !c.Shard.Disk.Idle() {
+			onDisk = c
+		}
 	}
 	return busy, onDisk
 }
