@@ -164,3 +164,25 @@ func Example_poisonMessages() {
 	fmt.Println(next(ch, "tasks.poison").Headers["x-first-death-reason"])
 	// Output: delivery_limit
 }
+
+func Example_delays() {
+	ch, clock, stop := sandbox()
+	defer stop()
+
+	check(ch.ExchangeDeclare("later", "x-delayed-message", true, false, false, false, amqp.Table{"x-delayed-type": "direct"}))
+	must(ch.QueueDeclare("reminders", true, false, false, false, nil))
+	check(ch.QueueBind("reminders", "remind", "later", false, nil))
+	for _, delay := range []time.Duration{7 * 24 * time.Hour, time.Minute} {
+		check(ch.Publish("later", "remind", false, false, amqp.Publishing{
+			Headers: amqp.Table{"x-delay": delay.Milliseconds()}, DeliveryMode: amqp.Persistent, Body: []byte(delay.String()),
+		}))
+	}
+
+	clock.Advance(time.Minute)
+	fmt.Println(string(next(ch, "reminders").Body), ready(ch, "reminders"))
+	clock.Advance(7 * 24 * time.Hour)
+	fmt.Println(string(next(ch, "reminders").Body))
+	// Output:
+	// 1m0s 0
+	// 168h0m0s
+}
