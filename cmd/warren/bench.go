@@ -10,115 +10,116 @@ import (
 	"time"
 
 	"github.com/warrenmq/warren/bench"
+	"github.com/warrenmq/warren/bench/report"
+	"github.com/warrenmq/warren/cmd/warren/ctl"
 )
-
-// childURL is the --url that stands for a Warren started as a child process.
-const childURL = "warren"
 
 // benchCmd load-tests brokers and compares them.
 type benchCmd struct {
-	Workloads []string `arg:"" optional:"" name:"workload" default:"small" help:"Presets to run: small (the default), headers, ack, 1k, 64k, durable, fanout, topic, many, delay, priority, backlog, pingpong, or all."`
+	Workloads []string `arg:"" optional:"" name:"workload" default:"small" help:"Presets or groups to run, such as small (the default), all or suite."`
 
-	URLs    []string      `name:"url" sep:"none" default:"warren" placeholder:"URL" help:"Broker to test; repeat to compare. The default, 'warren', starts one as a child process."`
+	List    bool          `help:"List the presets and their groups."`
 	Runs    int           `default:"1" placeholder:"N" help:"Run each workload N times and report medians."`
-	JSON    bool          `help:"Print the results as JSON."`
 	Timeout time.Duration `default:"10s" help:"Fail a run when the broker makes no progress for this long."`
-	Split   bool          `name:"split-cpus" default:"true" negatable:"" help:"Give a child broker and the generator half of the CPUs each (Linux)."`
 
-	Load benchLoad `embed:"" group:"Load (each overrides the preset)"`
-}
-
-// benchTarget is a broker under test.
-type benchTarget struct {
-	name   string
-	broker bench.Broker
+	Brokers benchBrokers  `embed:"" group:"Brokers"`
+	Output  benchOutput   `embed:"" group:"Results"`
+	Profile benchProfiler `embed:"" group:"Profile"`
+	Load    benchLoad     `embed:"" group:"Load (each overrides the preset)"`
 }
 
 // Run runs every workload against every broker and prints the results.
-func (c *benchCmd) Run(ctx context.Context) error {
+func (c *benchCmd) Run(ctx context.Context, console *ctl.Console) error {
 	switch {
+	case c.List:
+		_, err := fmt.Print(listWorkloads())
+		return err
 	case c.Runs < 1:
 		return errors.New("--runs must be at least 1")
 	case c.Timeout <= 0:
 		return errors.New("--timeout must be positive")
 	}
-	workloads, err := c.Load.workloads(c.Workloads)
+	if err := c.Output.check(c.Profile.Save); err != nil {
+		return err
+	}
+	if c.Output.From != "" {
+		return c.Output.redraw()
+	}
+	targets, err := c.Brokers.targets()
 	if err != nil {
 		return err
 	}
-	targets, err := c.targets()
+	jobs, err := c.jobs(targets)
 	if err != nil {
 		return err
 	}
 
-	report, err := c.measureAll(ctx, workloads, targets)
-	if err != nil {
+	results := newBenchReport(os.Args[1:])
+	if err := c.measureAll(ctx, console, jobs, targets, results); err != nil {
 		return err
 	}
-	if err := report.write(os.Stdout, targets, c.JSON); err != nil {
+	if err := errors.Join(c.Output.write(results), c.Profile.write(c.Output.remarks())); err != nil {
 		return err
 	}
 	if ctx.Err() != nil {
-		return cmp.Or(report.err(), errors.New("interrupted"))
+		return cmp.Or(results.Err(), errors.New("interrupted"))
 	}
-	return report.err()
+	if err := results.Err(); err != nil {
+		return err
+	}
+	return c.Profile.View.serve(ctx, c.Profile.taken)
 }
 
-// measureAll runs the workloads, around the life of a child broker if one is a target.
-func (c *benchCmd) measureAll(ctx context.Context, workloads []bench.Workload, targets []benchTarget) (_ *benchReport, err error) {
-	report := &benchReport{Rows: []*benchRow{}}
-	if i := slices.Index(c.URLs, childURL); i >= 0 {
-		if c.Split {
-			if report.CPUs, err = splitCPUs(); err != nil {
-				return nil, err
+// measureAll runs the jobs, around the life of a child broker if one is a target.
+func (c *benchCmd) measureAll(ctx context.Context, console *ctl.Console, jobs []benchJob, targets []*benchTarget, results *report.Report) (err error) {
+	if i := slices.IndexFunc(targets, func(t *benchTarget) bool { return t.child }); i >= 0 {
+		if c.Brokers.Split {
+			if results.CPUs, err = splitCPUs(); err != nil {
+				return err
 			}
 		}
-		child, err := startBenchChild(ctx, report.CPUs, c.Timeout)
+		secure := slices.ContainsFunc(jobs, func(j benchJob) bool { return j.secure })
+		child, err := startBenchChild(ctx, childOptions{results.CPUs, c.Brokers.Shards, secure, c.Timeout})
 		if err != nil {
-			return nil, err
+			return err
 		}
-		defer func() { report.fail("shutdown", childURL, child.stop()) }()
-		targets[i].broker = child.broker
+		defer func() { results.Fail("shutdown", targets[i].name, child.stop()) }()
+		targets[i].benchAccess = child.benchAccess
 	}
-	for _, w := range workloads {
-		c.measure(ctx, w, targets, report)
+	results.Brokers = c.Brokers.introduce(ctx, targets, c.Timeout)
+	if err := c.Profile.connect(ctx, console, targets, c.Timeout); err != nil {
+		return err
 	}
-	return report, nil
+	for _, job := range jobs {
+		c.measure(ctx, job, targets, results)
+	}
+	return nil
 }
 
-// targets parses the URLs. A child's broker is left for the caller to fill in.
-func (c *benchCmd) targets() ([]benchTarget, error) {
-	var targets []benchTarget
-	for _, url := range c.URLs {
-		t := benchTarget{name: childURL}
-		if url != childURL {
-			broker, err := bench.ParseURL(url)
-			if err != nil {
-				return nil, fmt.Errorf("--url: %w", err)
-			}
-			t = benchTarget{broker.String(), broker}
-		}
-		if slices.ContainsFunc(targets, func(other benchTarget) bool { return other.name == t.name }) {
-			return nil, fmt.Errorf("--url: %s is given twice", t.name)
-		}
-		targets = append(targets, t)
-	}
-	return targets, nil
-}
-
-// measure adds w's runs to the report. Brokers take turns, so that a change in the machine's
+// measure adds a job's runs to the results. Brokers take turns, so that a change in the machine's
 // load meets all alike, and one that fails sits out the remaining runs.
-func (c *benchCmd) measure(ctx context.Context, w bench.Workload, targets []benchTarget, report *benchReport) {
+func (c *benchCmd) measure(ctx context.Context, job benchJob, targets []*benchTarget, results *report.Report) {
 	failed := make([]bool, len(targets))
 	for range c.Runs {
 		for i, t := range targets {
-			if failed[i] || ctx.Err() != nil {
+			broker := t.broker
+			if job.secure {
+				broker = t.secure
+			}
+			if failed[i] || broker == nil || ctx.Err() != nil {
 				continue
 			}
 			live := liveRates{out: os.Stderr, broker: t.name}
-			results, err := bench.Run(ctx, t.broker, w, bench.Options{Timeout: c.Timeout, Threads: report.CPUs.threads(), Progress: live.show})
+			options := bench.Options{Timeout: c.Timeout, Threads: len(results.CPUs.Generator), TLS: t.tls, BrokerPID: t.pid}
+			tick, stopProfile := c.Profile.start(ctx, job.Name, t)
+			options.Progress = func(p bench.Progress) {
+				tick()
+				live.show(p)
+			}
+			measured, err := bench.Run(ctx, *broker, job.Workload, options)
+			results.Fail("profile of "+job.Name, t.name, stopProfile())
 			live.clear()
-			report.add(w, t.name, results, err)
+			results.Add(job.Workload, t.name, measured, err)
 			failed[i] = err != nil
 		}
 	}

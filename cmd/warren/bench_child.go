@@ -8,25 +8,35 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/warrenmq/warren/bench"
+	"github.com/warrenmq/warren/bench/report"
 )
 
 // benchChild is a Warren that runs as a child process on a temporary directory.
 type benchChild struct {
-	broker    bench.Broker
+	benchAccess
 	cmd       *exec.Cmd
 	terminate context.CancelFunc
 	dir       string
 	log       strings.Builder
 }
 
-// startBenchChild returns once the child is ready. timeout bounds that wait, and the one in stop.
-func startBenchChild(ctx context.Context, cpus cpuSplit, timeout time.Duration) (*benchChild, error) {
+type childOptions struct {
+	cpus    report.CPUs
+	shards  int           // 0 for the default
+	secure  bool          // listen for TLS too
+	timeout time.Duration // for starting, and for stopping
+}
+
+// startBenchChild returns once the child is ready.
+func startBenchChild(ctx context.Context, o childOptions) (*benchChild, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -38,15 +48,18 @@ func startBenchChild(ctx context.Context, cpus cpuSplit, timeout time.Duration) 
 	// The child outlives ctx and, in its own process group, Ctrl-C: a run needs it to clean up.
 	var life context.Context
 	life, c.terminate = context.WithCancel(context.WithoutCancel(ctx))
-	c.cmd = exec.CommandContext(life, self, "serve", "--amqp", "127.0.0.1:0", "--http", "127.0.0.1:0", "--data", c.dir)
+	c.cmd = exec.CommandContext(life, self, "serve")
+	if o.shards > 0 {
+		c.cmd.Args = append(c.cmd.Args, "--shards", strconv.Itoa(o.shards))
+	}
 	c.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	c.cmd.Cancel = func() error { return c.cmd.Process.Signal(syscall.SIGTERM) }
-	c.cmd.WaitDelay = timeout
+	c.cmd.WaitDelay = o.timeout
 	c.cmd.Stderr = &c.log
 
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, o.timeout)
 	defer cancel()
-	if err := c.start(ctx, cpus); err != nil {
+	if err := c.start(ctx, o); err != nil {
 		if stopErr := c.stop(); stopErr != nil && ctx.Err() == nil {
 			return nil, stopErr // it says why the child ended
 		}
@@ -55,39 +68,70 @@ func startBenchChild(ctx context.Context, cpus cpuSplit, timeout time.Duration) 
 	return c, nil
 }
 
-func (c *benchChild) start(ctx context.Context, cpus cpuSplit) error {
+func (c *benchChild) start(ctx context.Context, o childOptions) error {
+	flags, err := c.listen(o.secure)
+	if err != nil {
+		return err
+	}
+	c.cmd.Args = append(c.cmd.Args, flags...)
 	stdout, err := c.cmd.StdoutPipe()
 	if err != nil {
 		return err
 	}
-	if err := cpus.startBroker(c.cmd); err != nil {
+	if err := startBroker(c.cmd, o.cpus); err != nil {
 		return err
 	}
-	urls := make(chan string, 1)
+	c.pid = c.cmd.Process.Pid
+	announced := make(chan map[string]string, 1)
 	go func() {
-		urls <- firstURL(stdout)
+		announced <- readURLs(stdout)
 		_, _ = io.Copy(io.Discard, stdout) // until stop closes it
 	}()
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
-	case url := <-urls:
-		if url == "" {
+	case urls := <-announced:
+		if urls == nil {
 			return errors.New("it printed no URL")
 		}
-		c.broker, err = bench.ParseURL(url)
-		return err
+		return c.reachAt(urls)
 	}
 }
 
-func firstURL(r io.Reader) string {
-	pattern := regexp.MustCompile(`amqp://[^\s"]+`)
+// listen returns the flags for the child's ports and directory.
+func (c *benchChild) listen(secure bool) (flags []string, err error) {
+	const freePort = "127.0.0.1:0"
+	flags = []string{"--amqp", freePort, "--http", freePort, "--data", filepath.Join(c.dir, "data")}
+	if secure {
+		certificate := filepath.Join(c.dir, "tls.pem")
+		flags = append(flags, "--amqps", freePort, "--tls-cert", certificate)
+		c.tls, err = writeThrowAwayCertificate(certificate)
+	}
+	return flags, err
+}
+
+// readURLs returns a broker's addresses by scheme, once it has announced both AMQP and HTTP.
+func readURLs(r io.Reader) map[string]string {
+	pattern, urls := regexp.MustCompile(`(amqps?|http)://[^\s/]+`), map[string]string{}
 	for lines := bufio.NewScanner(r); lines.Scan(); {
-		if url := pattern.FindString(lines.Text()); url != "" {
-			return url
+		for _, match := range pattern.FindAllStringSubmatch(lines.Text(), -1) {
+			urls[match[1]] = match[0]
+		}
+		if urls["amqp"] != "" && urls["http"] != "" {
+			return urls
 		}
 	}
-	return ""
+	return nil
+}
+
+func (c *benchChild) reachAt(urls map[string]string) error {
+	broker, err := bench.ParseURL(urls["amqp"])
+	c.broker, c.http = &broker, urls["http"]
+	if err == nil && c.tls != nil {
+		c.secure = new(bench.Broker)
+		*c.secure, err = bench.ParseURL(urls["amqps"])
+	}
+	return err
 }
 
 // stop ends the child and removes its directory. If it failed, its log goes to stderr.

@@ -9,14 +9,17 @@ import (
 	"strconv"
 	"syscall"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
+
+	"github.com/warrenmq/warren/bench/report"
 )
 
 // splitCPUs confines this process to the upper half of its CPUs, if it has several.
-func splitCPUs() (cpuSplit, error) {
+func splitCPUs() (report.CPUs, error) {
 	var allowed unix.CPUSet
 	if err := unix.SchedGetaffinity(0, &allowed); err != nil || allowed.Count() < 2 {
-		return cpuSplit{}, os.NewSyscallError("sched_getaffinity", err)
+		return report.CPUs{}, os.NewSyscallError("sched_getaffinity", err)
 	}
 	var cpus []int
 	for cpu := 0; len(cpus) < allowed.Count(); cpu++ {
@@ -24,9 +27,9 @@ func splitCPUs() (cpuSplit, error) {
 			cpus = append(cpus, cpu)
 		}
 	}
-	s := cpuSplit{cpus[:len(cpus)/2], cpus[len(cpus)/2:]}
+	s := report.CPUs{Broker: cpus[:len(cpus)/2], Generator: cpus[len(cpus)/2:]}
 	// With a processor to spare, the runtime leaves a thread that waits in a system call alone.
-	runtime.GOMAXPROCS(s.threads() + 1)
+	runtime.GOMAXPROCS(len(s.Generator) + 1)
 	if err := confineProcess(s.Generator); err != nil {
 		return s, fmt.Errorf("cannot split the CPUs (try --no-split-cpus): %w", err)
 	}
@@ -67,7 +70,7 @@ func confineThread(id int, cpus []int) error {
 }
 
 // startBroker starts cmd on the broker's CPUs, which it inherits from the thread that starts it.
-func (s cpuSplit) startBroker(cmd *exec.Cmd) error {
+func startBroker(cmd *exec.Cmd, s report.CPUs) error {
 	cmd.SysProcAttr.Pdeathsig = syscall.SIGTERM // should this process be killed
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -75,4 +78,14 @@ func (s cpuSplit) startBroker(cmd *exec.Cmd) error {
 		return err
 	}
 	return errors.Join(cmd.Start(), confineThread(0, s.Generator))
+}
+
+// cpuModel returns the processor's name in brackets, or nothing if the kernel does not say.
+func cpuModel() string {
+	if fs, err := procfs.NewDefaultFS(); err == nil {
+		if cpus, _ := fs.CPUInfo(); len(cpus) > 0 && cpus[0].ModelName != "" {
+			return " (" + cpus[0].ModelName + ")"
+		}
+	}
+	return ""
 }

@@ -2,9 +2,15 @@
 
 package main
 
-import "os/exec"
+import (
+	"os/exec"
+
+	"github.com/warrenmq/warren/bench/report"
+)
 
 // splitCPUs leaves the CPUs shared: only Linux can confine a process to some.
-func splitCPUs() (cpuSplit, error) { return cpuSplit{}, nil }
+func splitCPUs() (report.CPUs, error) { return report.CPUs{}, nil }
 
-func (cpuSplit) startBroker(cmd *exec.Cmd) error { return cmd.Start() }
+func startBroker(cmd *exec.Cmd, _ report.CPUs) error { return cmd.Start() }
+
+func cpuModel() string { return "" }

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/warrenmq/warren/bench"
+	"github.com/warrenmq/warren/bench/report"
 )
 
 // liveRates keeps one line of a terminal up to date with a run's rates. Elsewhere it is silent.
@@ -25,7 +26,7 @@ func (l *liveRates) show(p bench.Progress) {
 		return
 	}
 	l.replace(fmt.Sprintf("%s on %s  %.1fs  published %s/s  delivered %s/s", p.Name, l.broker, p.Elapsed.Seconds(),
-		rateText(float64(p.Published-l.last.Published)/seconds), rateText(float64(p.Delivered-l.last.Delivered)/seconds)))
+		report.Scaled(float64(p.Published-l.last.Published)/seconds, ""), report.Scaled(float64(p.Delivered-l.last.Delivered)/seconds, "")))
 	l.last = p
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/google/pprof/profile"
 
+	"github.com/warrenmq/warren/bench/report"
 	"github.com/warrenmq/warren/pprof"
 	"github.com/warrenmq/warren/pprof/web"
 )
@@ -50,7 +51,7 @@ func (v profileView) text(s pprof.Summary) string {
 			profileAmount(s, f.Flat), percent(f.Flat, s.Total), profileAmount(s, f.Cumulative), percent(f.Cumulative, s.Total), f.Name,
 		})
 	}
-	return text + tabulate(lines)
+	return text + report.Tabulate(lines)
 }
 
 func profileHeading(s pprof.Summary) string {
@@ -59,7 +60,7 @@ func profileHeading(s pprof.Summary) string {
 	}[s.Measure]
 	text := profileAmount(s, s.Total) + " " + cmp.Or(what, s.Measure)
 	if s.Seconds > 0 {
-		text += " in " + scaled(s.Seconds, "s")
+		text += " in " + report.Scaled(s.Seconds, "s")
 	}
 	if s.Measure == "cpu" && s.Seconds > 0 {
 		var syscalls int64
@@ -76,7 +77,7 @@ func profileShares(s pprof.Summary) string {
 	for _, share := range s.Shares {
 		lines = append(lines, []string{share.Name, profileAmount(s, share.Amount), percent(share.Amount, s.Total), percent(share.Syscalls, share.Amount)})
 	}
-	return tabulate(lines)
+	return report.Tabulate(lines)
 }
 
 func profileAmount(s pprof.Summary, amount int64) string {
@@ -84,7 +85,7 @@ func profileAmount(s pprof.Summary, amount int64) string {
 	case amount == 0:
 		return "0"
 	case s.Unit == "nanoseconds":
-		return scaled(time.Duration(amount).Seconds(), "s")
+		return report.Scaled(time.Duration(amount).Seconds(), "s")
 	case s.Unit == "bytes":
 		return humanize.IBytes(uint64(amount))
 	}
