@@ -25,6 +25,8 @@ type Protocol string
 const (
 	AMQP Protocol = "amqp"
 	HTTP Protocol = "http"
+	// Metrics is HTTP with /metrics alone, and no login, like RabbitMQ's port 15692.
+	Metrics Protocol = "metrics"
 )
 
 // Listener describes a port.
@@ -38,10 +40,14 @@ type Listener struct {
 
 // Scheme returns amqp, amqps, http or https.
 func (l Listener) Scheme() string {
-	if l.TLS != nil {
-		return string(l.Protocol) + "s"
+	scheme := "http"
+	if l.Protocol == AMQP {
+		scheme = "amqp"
 	}
-	return string(l.Protocol)
+	if l.TLS != nil {
+		scheme += "s"
+	}
+	return scheme
 }
 
 // port is a Listener that is bound.
@@ -52,8 +58,8 @@ type port struct {
 }
 
 func openPort(l Listener, options *Options) (_ *port, err error) {
-	if l.Protocol != AMQP && l.Protocol != HTTP {
-		return nil, fmt.Errorf("the protocol must be %s or %s", AMQP, HTTP)
+	if l.Protocol != AMQP && l.Protocol != HTTP && l.Protocol != Metrics {
+		return nil, fmt.Errorf("the protocol must be %s, %s or %s", AMQP, HTTP, Metrics)
 	}
 	p := &port{Listener: l}
 	if l.TLS == nil {

@@ -86,7 +86,7 @@ func Start(options Options) (_ *Broker, err error) {
 	if b.clock = options.Clock; b.clock != nil {
 		b.clock.attach(b)
 	}
-	if slices.ContainsFunc(b.ports, func(p *port) bool { return p.Protocol == HTTP }) {
+	if slices.ContainsFunc(b.ports, func(p *port) bool { return p.Protocol != AMQP }) {
 		b.server = admin.NewServer(api)
 	}
 	for _, p := range b.ports {
@@ -102,6 +102,9 @@ func (b *Broker) adminConfig(definitions *topology.Topology, options *Options) a
 	}
 	for _, p := range b.ports {
 		protocol := strings.Replace(p.Scheme(), "amqps", "amqp/ssl", 1)
+		if p.Protocol == Metrics {
+			protocol += "/prometheus"
+		}
 		listener := admin.Listener{Protocol: protocol, Addr: p.socket.Addr()}
 		if p.TLS != nil {
 			listener.Certificate = func() *x509.Certificate { return p.credentials.Load().Certificates[0].Leaf }
@@ -114,8 +117,12 @@ func (b *Broker) adminConfig(definitions *topology.Topology, options *Options) a
 // serve returns once the port is closed.
 func (b *Broker) serve(p *port) {
 	switch {
-	case p.Protocol == HTTP:
-		if err := b.server.Serve(p.socket); !errors.Is(err, net.ErrClosed) {
+	case p.Protocol != AMQP:
+		serve := b.server.Serve
+		if p.Protocol == Metrics {
+			serve = b.server.ServeMetrics
+		}
+		if err := serve(p.socket); !errors.Is(err, net.ErrClosed) {
 			b.log.Error("the HTTP port has stopped", "error", err)
 		}
 	case p.TLS != nil:
@@ -153,6 +160,8 @@ func (b *Broker) URLs(protocol Protocol) (urls []*url.URL) {
 			u := &url.URL{Scheme: p.Scheme(), User: b.login, Host: p.localAddress()}
 			if protocol == AMQP {
 				u.Path, u.RawPath = "/"+b.vhost, "/"+url.PathEscape(b.vhost)
+			} else if protocol == Metrics {
+				u.User, u.Path = nil, "/metrics"
 			}
 			urls = append(urls, u)
 		}

@@ -5,6 +5,7 @@ package admin
 import (
 	"context"
 	"crypto/x509"
+	"errors"
 	"log/slog"
 	"net"
 	"net/http"
@@ -53,8 +54,8 @@ type Listener struct {
 
 // Server serves the HTTP port.
 type Server struct {
-	http   http.Server
-	cancel context.CancelFunc
+	http, metrics *http.Server
+	cancel        context.CancelFunc
 
 	mu       sync.Mutex // orders the start of a handler and Close
 	closed   bool
@@ -82,20 +83,26 @@ func NewServer(config Config) *Server {
 	a.origins = &originGuard{hosts: append([]string{"localhost", host}, config.Hosts...)}
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &Server{cancel: cancel}
-	s.http = http.Server{
-		Handler:           s.track(a),
-		BaseContext:       func(net.Listener) context.Context { return ctx },
-		ReadHeaderTimeout: headerTimeout,
-		ReadTimeout:       requestTimeout,
-		IdleTimeout:       idleTimeout,
-		MaxHeaderBytes:    maxHeaderBytes,
-		ErrorLog:          slog.NewLogLogger(config.Log.Handler(), slog.LevelWarn),
+	serverOf := func(handler http.Handler) *http.Server {
+		return &http.Server{
+			Handler:           s.track(handler),
+			BaseContext:       func(net.Listener) context.Context { return ctx },
+			ReadHeaderTimeout: headerTimeout,
+			ReadTimeout:       requestTimeout,
+			IdleTimeout:       idleTimeout,
+			MaxHeaderBytes:    maxHeaderBytes,
+			ErrorLog:          slog.NewLogLogger(config.Log.Handler(), slog.LevelWarn),
+		}
 	}
+	s.http, s.metrics = serverOf(a), serverOf(a.openMetrics())
 	return s
 }
 
 // Serve serves a listener until that or the server is closed. It may be called for several at once.
 func (s *Server) Serve(listener net.Listener) error { return s.http.Serve(listener) }
+
+// ServeMetrics is Serve for a port that has the metrics alone, for anyone.
+func (s *Server) ServeMetrics(listener net.Listener) error { return s.metrics.Serve(listener) }
 
 // Close closes the listeners and the connections, and waits for the handlers, which use the cores.
 func (s *Server) Close() error {
@@ -104,7 +111,7 @@ func (s *Server) Close() error {
 	s.mu.Unlock()
 	s.cancel()
 	defer s.handlers.Wait()
-	return s.http.Close()
+	return errors.Join(s.http.Close(), s.metrics.Close())
 }
 
 func (s *Server) track(next http.Handler) http.Handler {

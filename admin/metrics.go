@@ -17,6 +17,16 @@ func metricRoutes() []route {
 	}
 }
 
+func (a *api) openMetrics() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		if err := a.scrape(&response{ResponseWriter: w}, r); err != nil {
+			http.Error(w, "cannot read the free disk space", http.StatusInternalServerError)
+		}
+	})
+	return mux
+}
+
 func (a *api) scrape(w http.ResponseWriter, r *http.Request) error {
 	free, limit, err := a.Store.Space()
 	if err != nil {

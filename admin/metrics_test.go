@@ -129,3 +129,10 @@ func TestMetricsAreWellFormedAndForMonitors(t *testing.T) {
 	b.expect(http.StatusCreated, "PUT users/u", `{"password":"p","tags":"management"}`)
 	b.root().expect(http.StatusUnauthorized, "GET metrics", "", "Authorization", "Basic dTpw")
 }
+
+func TestMetricsPortHasNothingElse(t *testing.T) {
+	started := warren.StartTest(t, warren.Options{Listeners: []warren.Listener{{Protocol: warren.Metrics, Address: "127.0.0.1:0"}}})
+	b := broker{TB: t, url: "http://" + started.URLs(warren.Metrics)[0].Host + "/"}
+	b.hasSeries("rabbitmq_queues 0")
+	b.expect(http.StatusNotFound, "GET api/overview", "", "Authorization", "Basic Z3Vlc3Q6Z3Vlc3Q=")
+}

@@ -92,6 +92,10 @@ func announce(broker *warren.Broker, seeded bool) {
 	fmt.Printf("Warren is listening on %s (data in %s)\n", cmp.Or(list(warren.AMQP, ""), "no AMQP port"), broker.DataDir())
 	if urls := list(warren.HTTP, pprof.Prefix); urls != "" {
 		fmt.Printf("Profiles are at %s\n", urls)
+		fmt.Printf("The dashboard is at %s\n", strings.ReplaceAll(list(warren.HTTP, "/"), "guest:guest@", ""))
+	}
+	if urls := list(warren.Metrics, ""); urls != "" {
+		fmt.Printf("Metrics are at %s\n", urls)
 	}
 }
 

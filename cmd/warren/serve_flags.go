@@ -26,10 +26,11 @@ type serveCmd struct {
 	Pin         string      `default:"auto" enum:"auto,on,off" help:"Bind each shard to a processor: auto, on or off. auto does unless the processors are shared."`
 	LogLevel    *slog.Level `help:"Least level to log: debug, info, warn or error (default: info)." placeholder:"LEVEL"`
 
-	AMQP  addresses `group:"Listeners" help:"Addresses for AMQP, with commas between, or none (default: 127.0.0.1:5672). Port 0 picks a free port." name:"amqp" placeholder:"HOST:PORT"`
-	AMQPS addresses `group:"Listeners" help:"The same for AMQP over TLS (default: none)." name:"amqps" placeholder:"HOST:PORT"`
-	HTTP  addresses `group:"Listeners" help:"The same for HTTP (default: 127.0.0.1:15672)." name:"http" placeholder:"HOST:PORT"`
-	HTTPS addresses `group:"Listeners" help:"The same for HTTP over TLS (default: none)." name:"https" placeholder:"HOST:PORT"`
+	AMQP    addresses `group:"Listeners" help:"Addresses for AMQP, with commas between, or none (default: 127.0.0.1:5672). Port 0 picks a free port." name:"amqp" placeholder:"HOST:PORT"`
+	AMQPS   addresses `group:"Listeners" help:"The same for AMQP over TLS (default: none)." name:"amqps" placeholder:"HOST:PORT"`
+	HTTP    addresses `group:"Listeners" help:"The same for HTTP (default: 127.0.0.1:15672)." name:"http" placeholder:"HOST:PORT"`
+	HTTPS   addresses `group:"Listeners" help:"The same for HTTP over TLS (default: none)." name:"https" placeholder:"HOST:PORT"`
+	Metrics addresses `group:"Listeners" help:"The same for a port with /metrics alone and no login (default: none). The HTTP port has them behind its login." placeholder:"HOST:PORT"`
 
 	TLS tlsFlags `embed:"" group:"TLS, for --amqps and --https (SIGHUP reads the files again)" prefix:"tls-"`
 }
@@ -98,6 +99,7 @@ func (c *serveCmd) configure() (conf.Config, error) {
 	c.AMQPS.replace(&config.AMQPS)
 	c.HTTP.replace(&config.HTTP)
 	c.HTTPS.replace(&config.HTTPS)
+	c.Metrics.replace(&config.Metrics)
 	c.TLS.apply(&config.AMQPS.TLS)
 	c.TLS.apply(&config.HTTPS.TLS)
 	if c.LogLevel != nil {

@@ -24,9 +24,9 @@ const loopback = "127.0.0.1"
 // Config is what the file and the environment ask for.
 type Config struct {
 	// Options has no listeners: they are kept by kind, so that a flag can replace a kind.
-	Options                  warren.Options
-	AMQP, AMQPS, HTTP, HTTPS Ports
-	LogLevel                 slog.Level
+	Options                           warren.Options
+	AMQP, AMQPS, HTTP, HTTPS, Metrics Ports
+	LogLevel                          slog.Level
 	// Ignored are the keys that have no effect on Warren, sorted.
 	Ignored []string
 }
@@ -58,6 +58,7 @@ func Load(path string, machine Machine) (_ Config, err error) {
 	r := newReader(settings, machine.Getenv)
 	r.amqpListeners(&c)
 	r.httpListeners(&c)
+	r.metricsListener(&c)
 	c.Options.HTTPHosts = r.list("management.allowed_hosts")
 	r.firstUser(&c.Options)
 	r.loopbackUsers(&c.Options)
@@ -82,6 +83,7 @@ func (c *Config) Listeners() (all []warren.Listener) {
 	add(warren.AMQP, c.AMQPS.Addresses, &c.AMQPS.TLS)
 	add(warren.HTTP, c.HTTP.Addresses, nil)
 	add(warren.HTTP, c.HTTPS.Addresses, &c.HTTPS.TLS)
+	add(warren.Metrics, c.Metrics.Addresses, nil)
 	return all
 }
 

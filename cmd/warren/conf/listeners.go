@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	httpPort  = 15672
-	httpsPort = 15671
+	httpPort    = 15672
+	httpsPort   = 15671
+	metricsPort = 15692
 )
 
 func (r *reader) amqpListeners(c *Config) {
@@ -83,6 +84,18 @@ func (r *reader) httpListeners(c *Config) {
 	if c.HTTPS.TLS = r.tls(section); len(r.settings) == before { // it has no TLS keys of its own
 		c.HTTPS.TLS = c.AMQPS.TLS
 	}
+}
+
+func (r *reader) metricsListener(c *Config) {
+	address, set := r.httpAddress("prometheus.tcp", metricsPort)
+	if !set {
+		return
+	}
+	login, _ := r.peek("prometheus.authentication.enabled")
+	if wanted, _ := r.boolean(login.key); wanted {
+		r.fail(login, "the Prometheus port has no login: remove prometheus.tcp, and scrape /metrics on the management port")
+	}
+	c.Metrics.Addresses = []string{address}
 }
 
 // httpAddress is on every interface only if the file gives a port and no IP address.
