@@ -26,7 +26,7 @@ func List() Catalog {
 			{"scale", "Pairs of presets, the second with ten times as much of one thing", scale},
 			{"suite", "all, shapes and latency", slices.Concat(all, shapes, latency)},
 		},
-		Presets: slices.Concat(all, shapes, latency, scale),
+		Presets: slices.Concat(all, shapes, latency, scale, pluginPresets()),
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 // MinSize is the size of the stamp that starts every body: two little-endian words,
 //
 //	stream:20 bits  sequence:44 bits
-//	nanoseconds from the start of the phase to the send:64 bits
+//	nanoseconds from the start of the phase to the send, plus any mixed TTL:64 bits
 const MinSize = 16
 
 const (
@@ -17,16 +17,17 @@ const (
 	maxStreams   = 1 << (64 - sequenceBits)
 )
 
-// stream is the messages that must stay in order: those of one publisher, target and priority.
+// stream is the messages that must stay in order: those of one publisher, target and variant.
 type stream struct {
-	id   uint64
-	sent uint64
+	id    uint64
+	sent  uint64
+	delay time.Duration // a mixed TTL
 }
 
 // stamp makes body the stream's next message.
 func (s *stream) stamp(body *[MinSize]byte, at time.Duration) {
 	binary.LittleEndian.PutUint64(body[:], s.id<<sequenceBits|s.sent)
-	binary.LittleEndian.PutUint64(body[8:], uint64(at))
+	binary.LittleEndian.PutUint64(body[8:], uint64(at+s.delay))
 	s.sent++
 }
 
@@ -62,11 +63,17 @@ func newChecker(ledgers []ledger) checker {
 	return checker{ledgers[0].stream.id, ledgers, make([]uint64, len(ledgers))}
 }
 
-func (c *checker) check(body *[MinSize]byte) verdict {
+// find returns a message's ledger and sequence number, unless it is foreign.
+func (c *checker) find(body *[MinSize]byte) (i, n uint64, ours bool) {
 	word := binary.LittleEndian.Uint64(body[:])
-	i, n := word>>sequenceBits-c.firstID, word&maxSequence
+	i, n = word>>sequenceBits-c.firstID, word&maxSequence
+	return i, n, i < uint64(len(c.ledgers)) && n < c.ledgers[i].stream.sent
+}
+
+func (c *checker) check(body *[MinSize]byte) verdict {
+	i, n, ours := c.find(body)
 	switch {
-	case i >= uint64(len(c.ledgers)) || n >= c.ledgers[i].stream.sent:
+	case !ours:
 		return foreign
 	case !c.ledgers[i].seen.add(n):
 		return duplicate

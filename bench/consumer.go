@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"time"
@@ -21,8 +22,9 @@ type consumer struct {
 	queue   string
 	size    int
 
-	ackEvery, unacked int
-	acks              []byte
+	settler
+	// get, if set, is the frame with which the consumer polls.
+	get []byte
 
 	// The delivery in progress.
 	expect   frame.Type
@@ -30,28 +32,44 @@ type consumer struct {
 	bodyLeft int
 	stamp    [MinSize]byte
 
-	cancelled bool
+	stopping, cancelled bool
 }
 
-func newConsumer(ctx context.Context, c *wire.Conn, ph *phase, q *queue, t *tally) (*consumer, error) {
-	w := ph.w
-	if w.AckEvery > 0 && w.Prefetch > 0 {
-		if _, err := wire.Call[*frame.BasicQosOk](ctx, c, &frame.BasicQos{PrefetchCount: uint16(w.Prefetch)}); err != nil {
+func newConsumer(ctx context.Context, conn *wire.Conn, s *share, q *queue) (*consumer, error) {
+	w := s.w
+	c := &consumer{
+		conn: conn, tally: &s.tally, checker: newChecker(q.ledgers), queue: s.topology.queue(q.index),
+		size: w.Size, settler: newSettler(w, q), expect: frame.TypeMethod,
+	}
+	if w.Get {
+		c.get = frame.AppendMethod(nil, wire.Channel, &frame.BasicGet{Queue: c.queue, NoAck: w.AckEvery == 0})
+	} else if w.AckEvery > 0 && w.Prefetch > 0 {
+		if _, err := wire.Call[*frame.BasicQosOk](ctx, conn, &frame.BasicQos{PrefetchCount: uint16(w.Prefetch)}); err != nil {
 			return nil, err
 		}
 	}
-	return &consumer{
-		conn: c, tally: t, checker: newChecker(q.ledgers), queue: ph.topology.queue(q.index),
-		size: w.Size, ackEvery: w.AckEvery, expect: frame.TypeMethod,
-	}, nil
+	return c, nil
 }
 
 func (c *consumer) subscription() *frame.BasicConsume {
 	return &frame.BasicConsume{Queue: c.queue, ConsumerTag: consumerTag, NoAck: c.ackEvery == 0}
 }
 
-// cancel asks the broker to stop. Once it has, all is settled and cancelled is set.
-func (c *consumer) cancel() { c.conn.Send(&frame.BasicCancel{ConsumerTag: consumerTag}) }
+// begin asks for messages without waiting for an answer.
+func (c *consumer) begin() {
+	if c.get != nil {
+		c.conn.Write(c.get)
+	} else {
+		c.conn.Send(c.subscription())
+	}
+}
+
+// cancel asks the broker to stop, or polls until the queue is empty. Then all is settled and cancelled is set.
+func (c *consumer) cancel() {
+	if c.stopping = true; c.get == nil {
+		c.conn.Send(&frame.BasicCancel{ConsumerTag: consumerTag})
+	}
+}
 
 func (c *consumer) receive(b []byte, now time.Duration) (rest []byte, _ error) {
 	c.tally.latency.arrive(now)
@@ -64,7 +82,8 @@ func (c *consumer) receive(b []byte, now time.Duration) (rest []byte, _ error) {
 			return nil, wire.Malformed(fault)
 		}
 		if size == 0 {
-			c.sendAcks()
+			c.writes.send(c.conn, c.out)
+			c.out = c.out[:0]
 			return b, nil
 		}
 		b = b[size:]
@@ -127,9 +146,21 @@ func (c *consumer) method(f frame.Frame) error {
 		}
 		c.tag, c.expect = tag, frame.TypeHeader
 	case frame.IDBasicConsumeOk:
+	case frame.IDBasicGetOk:
+		const tagAt = 4 // behind the method's id
+		if len(f.Payload) < tagAt+8 {
+			return errors.New("the broker sent a malformed get-ok")
+		}
+		c.tag, c.expect = binary.BigEndian.Uint64(f.Payload[tagAt:]), frame.TypeHeader
+	case frame.IDBasicGetEmpty:
+		if !c.stopping {
+			c.out = append(c.out, c.get...)
+			break
+		}
+		fallthrough
 	case frame.IDBasicCancelOk:
 		if c.cancelled = true; c.unacked > 0 {
-			c.ack()
+			c.ack(c.tag)
 		}
 	default:
 		return c.conn.Notice(f)
@@ -159,11 +190,15 @@ func (c *consumer) body(payload []byte) error {
 	if !c.deliver(&c.stamp) {
 		return fmt.Errorf("queue %s delivered a message that was not published to it", c.queue)
 	}
+	c.out = append(c.out, c.get...)
 	return nil
 }
 
 // deliver accounts for a whole message, whose tag is c.tag, unless it is foreign.
 func (c *consumer) deliver(stamp *[MinSize]byte) (ours bool) {
+	if c.retries > 0 && c.refuse(&c.checker, stamp, c.tag) {
+		return true
+	}
 	verdict := c.checker.check(stamp)
 	if verdict == foreign {
 		return false
@@ -172,18 +207,8 @@ func (c *consumer) deliver(stamp *[MinSize]byte) (ours bool) {
 	c.tally.latency.add(sentAt(stamp))
 	if c.ackEvery > 0 {
 		if c.unacked++; c.unacked == c.ackEvery {
-			c.ack()
+			c.ack(c.tag)
 		}
 	}
 	return true
-}
-
-func (c *consumer) ack() {
-	c.acks = frame.AppendAck(c.acks, wire.Channel, frame.IDBasicAck, c.tag, c.unacked > 1)
-	c.unacked = 0
-}
-
-func (c *consumer) sendAcks() {
-	c.conn.Write(c.acks)
-	c.acks = c.acks[:0]
 }

@@ -17,14 +17,17 @@ type source struct {
 
 // lane is a stream with its address.
 type lane struct {
-	stream           *stream
-	target, priority int
+	stream *stream
+	target int
+	variant
 }
 
 // queue is a queue that consumers read.
 type queue struct {
 	index   int
 	ledgers []ledger
+	// refused holds, for each ledger, the messages that were refused once, twice and so on.
+	refused []seqSet
 }
 
 // newGroups deals w's publishers and targets out to as many groups as it can.
@@ -38,23 +41,28 @@ func newGroups(w *Workload) []*group {
 		g.sources = append(g.sources, &source{index: i, copies: make([][]*ledger, w.copies())})
 	}
 	var nextID uint64
+	variants := w.variants()
 	for target := range w.targets() {
-		nextID = groups[target%len(groups)].addTarget(w, target, nextID)
+		nextID = groups[target%len(groups)].addTarget(w, variants, target, nextID)
 	}
 	return groups
 }
 
 // addTarget adds the queues behind a target and the streams to it, numbered from id.
 // It returns the next free id.
-func (g *group) addTarget(w *Workload, target int, id uint64) uint64 {
+func (g *group) addTarget(w *Workload, variants []variant, target int, id uint64) uint64 {
 	queues := make([]*queue, w.copies())
 	for i := range queues {
-		queues[i] = &queue{target + i, make([]ledger, len(g.sources)*w.levels())}
+		streams := len(g.sources) * len(variants)
+		queues[i] = &queue{target + i, make([]ledger, streams), make([]seqSet, streams*w.Retries)}
 	}
 	for i := range queues[0].ledgers {
-		from, s := g.sources[i/w.levels()], &stream{id: id}
+		from, v, s := g.sources[i/len(variants)], variants[i%len(variants)], &stream{id: id}
+		if w.MixedTTL {
+			s.delay = v.ttl
+		}
 		id++
-		from.lanes = append(from.lanes, lane{s, target, i % w.levels()})
+		from.lanes = append(from.lanes, lane{s, target, v})
 		for c, q := range queues {
 			q.ledgers[i].stream = s
 			from.copies[c] = append(from.copies[c], &q.ledgers[i])

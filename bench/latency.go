@@ -8,7 +8,7 @@ import (
 
 const maxLatency = time.Hour
 
-// Latency is percentiles of the time from publish to delivery, less the workload's TTL.
+// Latency is percentiles of the time from publish to delivery, less what the workload's TTLs ask for.
 type Latency struct {
 	P50  time.Duration `json:"p50_ns"`
 	P95  time.Duration `json:"p95_ns"`
@@ -61,8 +61,12 @@ func (r *recorder) flush() {
 	if late < 0 {
 		r.early += uint64(r.pending)
 	}
-	_ = r.histogram.RecordValues(int64(min(max(late, 0), maxLatency)), r.pending) // fails only out of range
+	r.record(late, r.pending)
 	r.pending = 0
+}
+
+func (r *recorder) record(latency time.Duration, n int64) {
+	_ = r.histogram.RecordValues(int64(min(max(latency, 0), maxLatency)), n) // fails only out of range
 }
 
 func (r *recorder) merge(other *recorder) {

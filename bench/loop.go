@@ -3,11 +3,9 @@ package bench
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -18,31 +16,15 @@ import (
 const (
 	// readSize leaves room for a large read behind the largest partial frame.
 	readSize = 2 * wire.MaxFrameSize
-	// choreInterval is how often a loop looks at cancellation, heartbeats and stalls.
+	// choreInterval is how often a loop looks at cancellation, deadlines and stalls.
 	choreInterval = 50 * time.Millisecond
+	// beatInterval is how often it looks at heartbeats, which are at least twice as far apart.
+	beatInterval = 250 * time.Millisecond
 	// spinTime is how long after its last input a spinning loop stays awake.
 	spinTime = time.Millisecond
 )
 
-// ErrStalled is wrapped by the error of a run in which the broker stopped making progress.
-// Lost messages end a run this way too, since nothing tells them from late ones.
-var ErrStalled = errors.New("the broker made no progress")
-
-// tally is what one loop has counted.
-type tally struct {
-	published, confirmed uint64
-	verdicts             [foreign]uint64
-	latency              recorder
-}
-
-// delivered leaves out duplicates.
-func (t *tally) delivered() uint64 { return t.verdicts[inOrder] + t.verdicts[reordered] }
-
-func (t *tally) mark(now time.Duration) mark {
-	return mark{now, float64(t.published), float64(t.confirmed), float64(t.delivered())}
-}
-
-// client is a publisher or a consumer.
+// client is a publisher, a consumer or a purger.
 type client interface {
 	// receive handles the whole frames that start b, which was read at now, and returns the rest.
 	receive(b []byte, now time.Duration) (rest []byte, _ error)
@@ -56,35 +38,31 @@ type link struct {
 
 // crew is the publishers of one group, which any input on the group's connections may unblock.
 type crew struct {
+	share      *share
 	publishers []int // the links of those that have not finished
 	awake      bool
+	due        time.Duration // while it is awake, when its next turn is
 }
 
 // loop drives the connections of some groups from one thread, and owns all their state.
 type loop struct {
 	*phase
+	// shares starts with the loop's part of its phase. Any others are the neighbours'.
+	shares    []*share
 	conns     []*wire.Conn
 	links     []link // by the index of their connection
+	crews     []*crew
 	consumers []*consumer
-	backlog   uint64 // messages in its queues at the start
+	// latecomers are the consumers that begin with the clock.
+	latecomers []*consumer
+	purger     *purger // or nil
 
-	poller     *wire.Poller
-	buf        []byte
-	awake      []*crew // those that may be able to publish
-	publishing int     // publishers that have not finished
-	lastInput  time.Duration
-	nextChores time.Duration
-	progress   uint64
-	progressAt time.Duration
-
-	tally        tally
-	timeline     timeline
-	elapsed, cpu time.Duration
-	// live is a recent copy of the tally, and all that other goroutines may read during the run.
-	live struct{ at, published, delivered atomic.Uint64 }
+	poller                *wire.Poller
+	buf                   []byte
+	awake                 []*crew // those that may be able to publish
+	lastInput             time.Duration
+	nextChores, nextBeats time.Duration
 }
-
-func (l *loop) now() time.Duration { return time.Since(l.start) }
 
 func (l *loop) run(ctx context.Context) (err error) {
 	runtime.LockOSThread() // the thread's clock measures the loop's cost
@@ -94,18 +72,37 @@ func (l *loop) run(ctx context.Context) (err error) {
 	}
 	defer l.poller.Close()
 	l.buf = make([]byte, readSize)
+	for _, c := range l.latecomers {
+		c.begin()
+	}
+	for _, c := range l.crews {
+		l.wake(c)
+	}
 
 	cpu := l.cpuTime()
-	err = l.serve(ctx, func() bool { return l.publishing == 0 && l.outstanding() == 0 })
-	l.elapsed, l.cpu = l.now(), l.cpuTime()-cpu
-	l.timeline.add(l.tally.mark(l.elapsed))
-	if l.running.Add(-1) == 0 {
-		err = cmp.Or(err, l.broker.read(&l.broker.end))
+	err = l.serve(ctx, l.done)
+	now := l.now()
+	l.shares[0].busy = (l.cpuTime() - cpu).Seconds() / now.Seconds()
+	for _, s := range l.shares {
+		s.end(now)
 	}
-	if err != nil {
+	if err = cmp.Or(err, l.leave()); err != nil {
 		return err
 	}
 	return l.shutdown(ctx)
+}
+
+// done ends each share that has nothing left to do, and reports whether all have ended.
+func (l *loop) done() bool {
+	done := l.purger == nil || l.purger.answered
+	for _, s := range l.shares {
+		if s.publishing > 0 || s.outstanding() > 0 {
+			done = false
+		} else if s.elapsed == 0 {
+			s.end(l.now())
+		}
+	}
+	return done
 }
 
 // shutdown cancels the consumers before it closes, to bring out any duplicates still on their way.
@@ -113,9 +110,12 @@ func (l *loop) shutdown(ctx context.Context) error {
 	for _, c := range l.consumers {
 		c.cancel()
 	}
-	err := l.serve(ctx, func() bool {
-		return !slices.ContainsFunc(l.consumers, func(c *consumer) bool { return !c.cancelled })
-	})
+	limit := l.now() + l.dialer.Timeout
+	waiting := func(c *consumer) bool { return !c.cancelled }
+	err := l.serve(ctx, func() bool { return !slices.ContainsFunc(l.consumers, waiting) || l.now() > limit })
+	if err == nil && slices.ContainsFunc(l.consumers, waiting) {
+		err = fmt.Errorf("the broker did not stop delivering within %v", l.dialer.Timeout)
+	}
 	for i := 0; err == nil && i < len(l.conns); i++ {
 		err = l.conns[i].Shutdown(ctx)
 	}
@@ -132,12 +132,13 @@ func (l *loop) cpuTime() time.Duration {
 // serve publishes and reads in turn until done.
 func (l *loop) serve(ctx context.Context, done func() bool) error {
 	for {
-		if now := l.now(); now >= l.nextChores {
+		now := l.now()
+		if now >= l.nextChores {
 			if err := l.chores(ctx, now); err != nil {
 				return err
 			}
 		}
-		next, err := l.publishRound()
+		next, err := l.publishRound(now)
 		if err != nil || done() {
 			return err
 		}
@@ -153,23 +154,24 @@ func (l *loop) serve(ctx context.Context, done func() bool) error {
 	}
 }
 
-// publishRound gives each awake publisher a turn, and returns when the next round is due.
-func (l *loop) publishRound() (time.Duration, error) {
+// publishRound gives each awake crew that is due a turn, and returns when the next round is due.
+func (l *loop) publishRound(now time.Duration) (time.Duration, error) {
 	next, still := never, l.awake[:0]
 	for _, c := range l.awake {
-		due, err := l.publishCrew(c)
-		if err != nil {
-			return 0, err
+		if c.due <= now {
+			if err := l.publishCrew(c); err != nil {
+				return 0, err
+			}
 		}
-		if c.awake = due != never; c.awake {
-			next, still = min(next, due), append(still, c)
+		if c.awake = c.due != never; c.awake {
+			next, still = min(next, c.due), append(still, c)
 		}
 	}
 	l.awake = still
 	return next, nil
 }
 
-func (l *loop) publishCrew(c *crew) (time.Duration, error) {
+func (l *loop) publishCrew(c *crew) error {
 	next, unfinished := never, c.publishers[:0]
 	for _, i := range c.publishers {
 		p, now := l.links[i].client.(*publisher), l.now()
@@ -177,20 +179,20 @@ func (l *loop) publishCrew(c *crew) (time.Duration, error) {
 			next = min(next, p.publish(now))
 		}
 		if p.finished(now) {
-			l.publishing--
+			c.share.publishing--
 		} else {
 			unfinished = append(unfinished, i)
 		}
 		if err := l.poller.Update(i); err != nil {
-			return 0, err
+			return err
 		}
 	}
-	c.publishers = unfinished
-	return next, nil
+	c.publishers, c.due = unfinished, next
+	return nil
 }
 
 func (l *loop) wake(c *crew) {
-	if !c.awake {
+	if c.due = 0; !c.awake {
 		c.awake, l.awake = true, append(l.awake, c)
 	}
 }
@@ -226,50 +228,39 @@ func (l *loop) transfer(i int) error {
 
 func (l *loop) chores(ctx context.Context, now time.Duration) error {
 	l.nextChores = now + choreInterval
-	l.timeline.add(l.tally.mark(now))
-	l.live.at.Store(uint64(now))
-	l.live.published.Store(l.tally.published)
-	l.live.delivered.Store(l.tally.delivered())
-	for i, conn := range l.conns {
-		conn.Beat(l.start.Add(now))
-		l.wake(l.links[i].crew) // to notice the end of the duration
-		if err := l.poller.Update(i); err != nil {
-			return err
+	for _, c := range l.crews {
+		if now >= c.share.deadline {
+			l.wake(c)
 		}
 	}
-	progress := l.tally.delivered() + l.tally.confirmed
-	if idle := l.publishing > 0 && l.outstanding() == 0; idle || progress != l.progress {
-		l.progress, l.progressAt = progress, now
+	if now >= l.nextBeats {
+		l.nextBeats = now + beatInterval
+		for i, conn := range l.conns {
+			conn.Beat(l.start.Add(now))
+			if err := l.poller.Update(i); err != nil {
+				return err
+			}
+		}
 	}
-	if now-l.progressAt > l.dialer.Timeout+l.w.TTL {
-		return l.stalled()
+	for _, s := range l.shares {
+		if err := s.watch(now); err != nil {
+			return l.explain(err)
+		}
+	}
+	if l.purger != nil {
+		if err := l.purger.watch(now); err != nil {
+			return err
+		}
 	}
 	return ctx.Err()
 }
 
-func (l *loop) outstanding() uint64 { return l.undelivered() + l.unconfirmed() }
-
-func (l *loop) undelivered() uint64 {
-	if !l.consume {
-		return 0
-	}
-	return l.backlog + l.tally.published*uint64(l.w.copies()) - l.tally.delivered()
-}
-
-func (l *loop) unconfirmed() uint64 {
-	if l.w.Confirms == 0 {
-		return 0
-	}
-	return l.tally.published - l.tally.confirmed
-}
-
-func (l *loop) stalled() error {
-	err := fmt.Errorf("%w for %v, with %d messages undelivered and %d unconfirmed",
-		ErrStalled, l.dialer.Timeout, l.undelivered(), l.unconfirmed())
+// explain adds to a stall any reason that the broker gave.
+func (l *loop) explain(stall error) error {
 	for _, conn := range l.conns {
 		if conn.Blocked != "" {
-			return fmt.Errorf("%w (it blocked publishers: %s)", err, conn.Blocked)
+			return fmt.Errorf("%w (it blocked publishers: %s)", stall, conn.Blocked)
 		}
 	}
-	return err
+	return stall
 }

@@ -2,8 +2,6 @@ package bench
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"math"
 	"time"
 
@@ -14,26 +12,39 @@ import (
 // never is later than any time in a run.
 const never = time.Duration(math.MaxInt64)
 
+// The bytes of messages that a publisher sends in one turn, given enough window.
+const (
+	fullTurn = 256 << 10
+	// neighbourTurn keeps a neighbour from holding up the measured load for long.
+	neighbourTurn = 64 << 10
+	// unbatchedTurn keeps the one time on a turn's stamps close to that of each of its writes.
+	unbatchedTurn = 4 << 10
+)
+
 // publisher sends one source's messages as its windows and its schedule allow.
 type publisher struct {
 	conn   *wire.Conn
-	tally  *tally
+	share  *share
 	source *source
 	script *script
 
 	window, confirmWindow uint64  // 0 if there is none
 	first, gap            float64 // at a fixed rate, message n is due at first+n*gap nanoseconds
-	deadline              time.Duration
 	quota                 uint64
 
-	sent      uint64
-	confirmed seqSet
+	sent, confirmed uint64
+	confirms        []seqSet // for each channel; of n channels, each carries every nth message
+	transaction     []byte
+	heldBack        bool // by the broker, so that being behind the schedule is not the generator's lag
 }
 
-func newPublisher(ctx context.Context, c *wire.Conn, ph *phase, from *source, t *tally) (*publisher, error) {
-	w := ph.w
-	p := &publisher{conn: c, tally: t, source: from, confirmWindow: uint64(w.Confirms), deadline: never, quota: maxSequence}
-	if ph.consume {
+func newPublisher(ctx context.Context, c *wire.Conn, s *share, from *source) (*publisher, error) {
+	w := s.w
+	p := &publisher{
+		conn: c, share: s, source: from,
+		confirmWindow: uint64(w.confirmWindow()), quota: w.quota(from.index), confirms: make([]seqSet, w.channels()),
+	}
+	if s.consume {
 		p.window = uint64(w.Window)
 	}
 	if w.Rate > 0 {
@@ -41,18 +52,31 @@ func newPublisher(ctx context.Context, c *wire.Conn, ph *phase, from *source, t 
 		turn := float64(time.Second) / float64(w.Rate)
 		p.first, p.gap = turn*float64(from.index), turn*float64(w.Publishers)
 	}
-	if w.Duration > 0 {
-		p.deadline = w.Duration
+	size := fullTurn
+	if w.Writes != Batched {
+		size = unbatchedTurn
+	} else if s.host != nil {
+		size = neighbourTurn
 	}
-	if w.Messages > 0 {
-		p.quota = uint64((w.Messages + w.Publishers - 1 - from.index) / w.Publishers)
+	p.script = newScript(s.topology, from, c, int(max(p.room(), 1)), size)
+	return p, p.openChannels(ctx)
+}
+
+func (p *publisher) openChannels(ctx context.Context) (err error) {
+	w := p.share.w
+	for i := 0; err == nil && i < w.channels(); i++ {
+		channel := uint16(wire.Channel + i)
+		if i > 0 {
+			_, err = wire.CallOn[*frame.ChannelOpenOk](ctx, p.conn, channel, &frame.ChannelOpen{})
+		}
+		if err == nil && w.Confirms > 0 {
+			_, err = wire.CallOn[*frame.ConfirmSelectOk](ctx, p.conn, channel, &frame.ConfirmSelect{})
+		}
 	}
-	p.script = newScript(ph.topology, from, c.FrameMax, int(max(p.room(), 1)))
-	if w.Confirms == 0 {
-		return p, nil
+	if err == nil && w.Commit > 0 {
+		_, err = wire.Call[*frame.TxSelectOk](ctx, p.conn, &frame.TxSelect{})
 	}
-	_, err := wire.Call[*frame.ConfirmSelectOk](ctx, c, &frame.ConfirmSelect{})
-	return p, err
+	return err
 }
 
 // room returns how many messages the quota and the windows allow now.
@@ -62,12 +86,14 @@ func (p *publisher) room() uint64 {
 		limit = min(limit, p.source.delivered()+p.window)
 	}
 	if p.confirmWindow > 0 {
-		limit = min(limit, p.confirmed.len()+p.confirmWindow)
+		limit = min(limit, p.confirmed+p.confirmWindow)
 	}
 	return limit - p.sent
 }
 
-func (p *publisher) finished(now time.Duration) bool { return p.sent == p.quota || now >= p.deadline }
+func (p *publisher) finished(now time.Duration) bool {
+	return p.sent == p.quota || now >= p.share.deadline
+}
 
 func (p *publisher) due() time.Duration { return time.Duration(p.first + float64(p.sent)*p.gap) }
 
@@ -77,68 +103,62 @@ func (p *publisher) publish(now time.Duration) time.Duration {
 	room := p.room()
 	switch {
 	case room == 0 || p.conn.Congested():
+		p.heldBack = true
 		return never
 	case now < p.due():
+		p.heldBack = false
 		return p.due()
+	case p.share.w.Commit > 0:
+		p.transact(room, now)
+		return never
 	}
 	n, at := min(room, uint64(p.script.batch)), now
 	if p.gap > 0 {
 		at = p.due()
 		n = min(n, 1+uint64(float64(now-at)/p.gap))
+		if !p.heldBack {
+			p.share.tally.lag.record(now-at, int64(n))
+		}
 	}
-	p.conn.Write(p.script.take(int(n), at, p.gap))
-	p.sent += n
-	p.tally.published += n
+	p.share.w.Writes.send(p.conn, p.take(n, at))
 	if n == room {
+		p.heldBack = true
 		return never
 	}
+	p.heldBack = p.heldBack && p.due() <= now
 	return p.due()
 }
 
-func (p *publisher) receive(b []byte, _ time.Duration) (rest []byte, _ error) {
-	before := p.confirmed.len()
-	for {
-		f, size, fault := frame.Next(b, wire.MaxFrameSize)
-		if fault != nil {
-			return nil, wire.Malformed(fault)
-		}
-		if size == 0 {
-			p.tally.confirmed += p.confirmed.len() - before
-			return b, nil
-		}
-		b = b[size:]
-		var err error
-		switch methodOf(f) {
-		case frame.IDBasicAck:
-			err = p.confirm(f.Payload)
-		case frame.IDBasicNack:
-			err = errors.New("the broker nacked a message")
-		default:
-			err = p.conn.Notice(f)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
+func (p *publisher) take(n uint64, at time.Duration) []byte {
+	p.sent += n
+	p.share.tally.published += n
+	return p.script.take(int(n), at, p.gap)
 }
 
-func (p *publisher) confirm(payload []byte) error {
-	ack, ok := frame.ParseAck(payload)
-	switch n := ack.Tag - 1; {
-	case !ok || n >= p.sent:
-		return fmt.Errorf("the broker confirmed message %d of %d", ack.Tag, p.sent)
-	case ack.Multiple:
-		p.confirmed.addThrough(n)
-	case !p.confirmed.add(n):
-		return fmt.Errorf("the broker confirmed message %d twice", ack.Tag)
+// transact writes a whole transaction, once the last is committed and there is room.
+func (p *publisher) transact(room uint64, now time.Duration) {
+	left := min(p.confirmWindow, p.quota-p.sent)
+	if room < left || p.confirmed < p.sent {
+		return
 	}
-	return nil
+	b := p.transaction[:0]
+	for left > 0 {
+		n := min(left, uint64(p.script.batch))
+		b, left = append(b, p.take(n, now)...), left-n
+	}
+	p.transaction = frame.AppendMethod(b, wire.Channel, &frame.TxCommit{})
+	p.share.w.Writes.send(p.conn, p.transaction)
 }
 
-// methodOf returns the id of the method in f, or 0 if it holds none.
-func methodOf(f frame.Frame) frame.MethodID {
-	if f.Type != frame.TypeMethod {
-		return 0
+// send writes whole frames.
+func (w Writes) send(c *wire.Conn, b []byte) {
+	for w != Batched && len(b) > 0 {
+		end := frame.Size(b)
+		for w == PerMessage && end < len(b) && frame.Type(b[end]) != frame.TypeMethod {
+			end += frame.Size(b[end:])
+		}
+		c.Write(b[:end])
+		b = b[end:]
 	}
-	return frame.PeekID(f.Payload)
+	c.Write(b)
 }

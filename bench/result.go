@@ -21,6 +21,12 @@ type Result struct {
 	Delivered uint64 `json:"delivered"`
 	// Early counts the messages that arrived before their TTL had passed.
 	Early uint64 `json:"early"`
+	// Lag is the 99th percentile of how far the generator itself was behind a fixed rate. It is part of Latency.
+	Lag time.Duration `json:"generator_lag_ns,omitzero"`
+	// NeighbourRate is the sum of the rates of the workload's neighbours.
+	NeighbourRate float64 `json:"neighbour_rate,omitzero"`
+	// Purge is how long the broker took to answer the workload's purge.
+	Purge time.Duration `json:"purge_ns,omitzero"`
 	Faults
 	Figures
 	// Samples are about 100 ms apart, or further if there would be more than 1,000.
@@ -31,15 +37,17 @@ type Result struct {
 
 // Figures are the measurements by which runs are compared.
 type Figures struct {
-	// Rate is deliveries a second, or confirms a second if nothing consumed.
+	// Rate is the result's Unit a second. Messages are counted when delivered, or when confirmed if nothing consumed.
 	Rate float64 `json:"rate"`
 	// Latency is zero unless publishers and consumers ran together.
 	Latency Latency `json:"latency,omitzero"`
 	// CPU is the share of a core that the generator's busiest thread used, kernel time included.
-	// Near 1, the generator was the limit, unless it was spinning. With TLS it covers the whole process.
+	// Near 1, the generator was the limit, unless it was spinning. With TLS,
+	// or a Pattern other than Stream, it covers the whole process.
 	CPU float64 `json:"generator_cpu"`
 	// BrokerCPU is the nanoseconds of CPU time that the broker used for each operation that Rate
-	// counts, and BrokerKernel the kernel's share of them. Both are 0 without Options.BrokerPID.
+	// counts, and BrokerKernel the kernel's share of them. Both are 0 without Options.BrokerPID,
+	// and beside neighbours or a purge, whose cost cannot be told apart.
 	BrokerCPU    float64 `json:"broker_cpu_ns,omitzero"`
 	BrokerKernel float64 `json:"broker_kernel,omitzero"`
 }

@@ -12,6 +12,7 @@ import (
 	"crypto/tls"
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/warrenmq/warren/bench/internal/wire"
@@ -65,7 +66,7 @@ func Run(ctx context.Context, b Broker, w Workload, o Options) ([]Result, error)
 		return nil, err
 	}
 	r := newRun(b, w, o)
-	err := r.topology.declare(ctx, r.dialer)
+	err := r.prepare(ctx)
 	for _, ph := range r.phases() {
 		if err == nil {
 			err = r.measure(ctx, ph)
@@ -82,6 +83,11 @@ type run struct {
 	topology *topology
 	groups   []*group
 	results  []Result
+	removed  uint64 // messages that a purge reported
+
+	neighbours []*run
+	purged     *run // fills the queue that is to be purged, or nil
+	host       *run // of a neighbour
 }
 
 func newRun(b Broker, w Workload, o Options) *run {
@@ -89,7 +95,39 @@ func newRun(b Broker, w Workload, o Options) *run {
 		o.Threads = runtime.GOMAXPROCS(0)
 	}
 	dialer := wire.Dialer{Address: b.address, TLS: o.TLS, Timeout: cmp.Or(o.Timeout, DefaultTimeout)}
-	return &run{w: &w, options: o, dialer: dialer, topology: newTopology(&w), groups: newGroups(&w)}
+	if w.Pattern != Stream {
+		w.Queues = w.Publishers
+	}
+	r := &run{w: &w, options: o, dialer: dialer, topology: newTopology(&w), groups: newGroups(&w)}
+	for _, n := range w.neighbours() {
+		neighbour := newRun(b, n, o)
+		neighbour.host, r.neighbours = r, append(r.neighbours, neighbour)
+	}
+	if w.Purge > 0 {
+		r.purged = newRun(b, w.purgeFill(), o)
+	}
+	return r
+}
+
+// others returns the runs that disturb this one.
+func (r *run) others() []*run {
+	if r.purged != nil {
+		return append(slices.Clip(r.neighbours), r.purged)
+	}
+	return r.neighbours
+}
+
+// prepare does all that comes before the first phase. Even if it fails, finish is due.
+func (r *run) prepare(ctx context.Context) error {
+	for _, each := range append([]*run{r}, r.others()...) {
+		if err := each.topology.declare(ctx, each.dialer); err != nil {
+			return err
+		}
+	}
+	if r.purged != nil {
+		return r.purged.measure(ctx, r.purged.phases()[0])
+	}
+	return nil
 }
 
 func (r *run) phases() []*phase {
@@ -103,31 +141,43 @@ func (r *run) phases() []*phase {
 }
 
 func (r *run) measure(ctx context.Context, ph *phase) error {
-	result, err := ph.measure(ctx)
-	if result != nil {
-		r.results = append(r.results, *result)
+	if r.w.Pattern != Stream {
+		return ph.converse(ctx)
 	}
-	return err
+	return ph.stream(ctx)
 }
 
 // finish cleans up after phases that ended with err, and passes judgement.
 func (r *run) finish(ctx context.Context, err error) ([]Result, error) {
 	cancelled := err != nil && ctx.Err() != nil
-	held, removeErr := r.topology.remove(ctx, r.dialer)
-	if removeErr != nil {
-		removeErr = fmt.Errorf("could not remove the queues and exchanges named %s*: %w", r.topology.prefix, removeErr)
+	faults, removeErr := r.conclude(ctx, err == nil)
+	for _, other := range r.others() {
+		otherFaults, otherErr := other.conclude(ctx, err == nil)
+		if otherFaults != nil {
+			faults = both(faults, fmt.Errorf("%s: %w", other.w.Name, otherFaults))
+		}
+		removeErr = both(removeErr, otherErr)
 	}
 	if cancelled {
 		return r.results, cmp.Or(removeErr, ctx.Err())
 	}
-	if len(r.results) > 0 {
-		last := &r.results[len(r.results)-1]
-		if err == nil && removeErr == nil {
-			r.audit(&last.Faults, held)
-		}
-		err = both(last.err(), err)
+	return r.results, both(both(faults, err), removeErr)
+}
+
+// conclude removes the topology and returns the failed checks, among them the audit if the load was complete.
+func (r *run) conclude(ctx context.Context, complete bool) (faults, removeErr error) {
+	held, removeErr := r.topology.remove(ctx, r.dialer)
+	if removeErr != nil {
+		removeErr = fmt.Errorf("could not remove the queues and exchanges named %s*: %w", r.topology.prefix, removeErr)
 	}
-	return r.results, both(err, removeErr)
+	if len(r.results) == 0 {
+		return nil, removeErr
+	}
+	last := &r.results[len(r.results)-1]
+	if complete && removeErr == nil {
+		r.audit(&last.Faults, held)
+	}
+	return last.err(), removeErr
 }
 
 // audit compares what the queues held at the end with what no consumer took.
@@ -136,6 +186,7 @@ func (r *run) audit(f *Faults, held uint64) {
 	for _, g := range r.groups {
 		want += g.undelivered()
 	}
+	held += r.removed
 	f.Lost += want - min(want, held)
 	f.Duplicated += held - min(want, held)
 }

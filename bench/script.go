@@ -1,15 +1,11 @@
 package bench
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/warrenmq/warren/bench/internal/wire"
 	"github.com/warrenmq/warren/frame"
 )
-
-// writeSize is how many bytes of messages a publisher writes at once, given enough window.
-const writeSize = 256 << 10
 
 // script is a publisher's messages, encoded once. They repeat in a cycle that visits every lane
 // with every routing key, and the encoding runs on past the cycle's end, so that a batch
@@ -27,45 +23,32 @@ type scripted struct {
 	stamp, end uint32 // offsets in encoded
 }
 
-// newScript encodes from's messages for batches of at most limit.
-func newScript(t *topology, from *source, frameMax, limit int) *script {
+// newScript encodes from's messages for batches of at most limit messages and about size bytes.
+func newScript(t *topology, from *source, c *wire.Conn, limit, size int) *script {
 	w := t.w
 	s := &script{cycle: len(from.lanes) * w.keys(), batch: 1}
-	body := make([]byte, w.Size)
-	for i := range body {
-		body[i] = byte(i)
-	}
+	body := filler(w.Size)
 	for i := 0; i < s.cycle+s.batch-1; i++ {
-		lane := from.lanes[i%len(from.lanes)]
-		exchange, key := t.route(lane.target, i%s.cycle/len(from.lanes))
-		s.encoded = frame.AppendMethod(s.encoded, wire.Channel, &frame.BasicPublish{Exchange: exchange, RoutingKey: key})
-		s.encoded = frame.AppendHeader(s.encoded, wire.Channel, w.Size, properties(w, lane.priority))
+		lane, n := from.lanes[i%len(from.lanes)], i%s.cycle/len(from.lanes)
+		exchange, key := t.route(lane.target, n)
+		s.encoded = frame.AppendMethod(s.encoded, lane.channel, &frame.BasicPublish{Exchange: exchange, RoutingKey: key})
+		s.encoded = frame.AppendHeader(s.encoded, lane.channel, w.Size, lane.properties(w, t.matching(lane.target, n), c.User))
 		stamp := len(s.encoded) + frame.PrefixSize
-		s.encoded = frame.AppendBody(s.encoded, wire.Channel, body, frameMax)
+		s.encoded = frame.AppendBody(s.encoded, lane.channel, body, c.FrameMax)
 		s.messages = append(s.messages, scripted{lane.stream, uint32(stamp), uint32(len(s.encoded))})
 		if i == 0 {
-			s.batch = min(limit, 1+writeSize/len(s.encoded))
+			s.batch = min(limit, 1+size/len(s.encoded))
 		}
 	}
 	return s
 }
 
-func properties(w *Workload, priority int) frame.Properties {
-	props := frame.Properties(frame.NoProperties)
-	if w.Headers > 0 {
-		var headers frame.Table
-		for i := range w.Headers {
-			headers = headers.WithString(fmt.Sprint("header-", i), fmt.Sprint("value-", i))
-		}
-		props = props.AppendWith(nil, frame.Headers, headers)
+func filler(size int) []byte {
+	body := make([]byte, size)
+	for i := range body {
+		body[i] = byte(i)
 	}
-	if w.Persistent {
-		props = props.AppendWith(nil, frame.DeliveryMode, []byte{frame.Persistent})
-	}
-	if w.Priorities > 0 {
-		props = props.AppendWith(nil, frame.Priority, []byte{byte(priority)})
-	}
-	return props
+	return body
 }
 
 // take returns the frames of the next n messages, valid until the next call.

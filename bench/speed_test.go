@@ -17,7 +17,7 @@ func BenchmarkGenerator(b *testing.B) {
 			}
 			b.ReportAllocs()
 			b.ResetTimer()
-			if err := ph.drive(b.Context()); err != nil {
+			if err := ph.drive(b.Context(), ph.tasks()); err != nil {
 				b.Fatal(err)
 			}
 			r := ph.result()

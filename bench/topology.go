@@ -1,18 +1,17 @@
 package bench
 
 import (
-	"context"
 	"crypto/rand"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
-	"github.com/warrenmq/warren/bench/internal/wire"
 	"github.com/warrenmq/warren/frame"
 )
 
-// keysPerPattern is how many routing keys match each binding of a Topic workload.
+// keysPerPattern is how many routing keys match each binding of a Topic workload, by default.
 const keysPerPattern = 4
 
 // topology names a run's exchanges and queues, and remembers which it has created.
@@ -31,18 +30,20 @@ func (t *topology) queue(i int) string { return t.prefix + strconv.Itoa(i) }
 
 // entry is the queue in which messages for queue i first land.
 func (t *topology) entry(i int) string {
-	if t.w.TTL > 0 {
+	if t.w.delayQueues() {
 		return t.queue(i) + "d"
 	}
 	return t.queue(i)
 }
+
+func (t *topology) retryQueue(i int) string { return t.queue(i) + "r" }
 
 func (t *topology) deadLetterExchange() string { return t.prefix + "x" }
 
 // binding returns the key or pattern of a queue's nth binding.
 func (t *topology) binding(queue, n int) string {
 	switch n += queue * t.w.bindings(); t.w.Exchange {
-	case Direct:
+	case Direct, Delayed:
 		return "k" + strconv.Itoa(n)
 	case Topic:
 		regions := [...]string{"eu", "us", "ap", "sa"}
@@ -59,43 +60,96 @@ func (t *topology) route(target, n int) (exchange, key string) {
 	}
 	key = t.binding(target, n%t.w.bindings())
 	if stem, ok := strings.CutSuffix(key, "*.#"); ok {
-		key = stem + [keysPerPattern]string{"cart", "order.new", "user.login.ok", "stock.low"}[n/t.w.bindings()]
+		n /= t.w.bindings()
+		key = stem + [keysPerPattern]string{"cart", "order.new", "user.login.ok", "stock.low"}[n%keysPerPattern]
+		if n >= keysPerPattern {
+			key += "." + strconv.Itoa(n/keysPerPattern)
+		}
 	}
 	return t.prefix, key
+}
+
+// matching returns the headers that a queue's nth binding to a Headers exchange asks for.
+// Each value is shared with other bindings, so that only the two together select one.
+func (t *topology) matching(queue, n int) frame.Table {
+	if t.w.Exchange != Headers {
+		return nil
+	}
+	const kinds = 10
+	n += queue * t.w.bindings()
+	return frame.Table{}.WithString("kind", "k"+strconv.Itoa(n%kinds)).WithString("tenant", "t"+strconv.Itoa(n/kinds))
 }
 
 // declarations returns the methods that build the topology, in order.
 func (t *topology) declarations() (methods []frame.Method) {
 	w := t.w
+	if w.Pattern.churns() {
+		return nil
+	}
 	add := func(m ...frame.Method) { methods = append(methods, m...) }
 	if w.Exchange != Default {
-		add(&frame.ExchangeDeclare{Exchange: t.prefix, Type: string(w.Exchange), Durable: true})
+		exchange := &frame.ExchangeDeclare{Exchange: t.prefix, Type: string(w.Exchange), Durable: true}
+		if w.Exchange == Delayed {
+			exchange.Arguments = frame.Table{}.WithString("x-delayed-type", string(Direct))
+		}
+		add(exchange)
 	}
-	if w.TTL > 0 {
+	deadLetters := w.delayQueues() || w.RetryTTL > 0
+	if deadLetters {
 		add(&frame.ExchangeDeclare{Exchange: t.deadLetterExchange(), Type: string(Direct), Durable: true})
 	}
 	for i := range w.Queues {
-		add(&frame.QueueDeclare{Queue: t.queue(i), Durable: true, Arguments: t.queueArguments()})
-		if w.TTL > 0 {
-			delay := classic(nil).
-				With("x-message-ttl", frame.Int(w.TTL.Milliseconds())).
-				WithString("x-dead-letter-exchange", t.deadLetterExchange()).
-				WithString("x-dead-letter-routing-key", t.queue(i))
-			add(&frame.QueueBind{Queue: t.queue(i), Exchange: t.deadLetterExchange(), RoutingKey: t.queue(i)},
-				&frame.QueueDeclare{Queue: t.entry(i), Durable: true, Arguments: delay})
+		add(&frame.QueueDeclare{Queue: t.queue(i), Durable: true, Arguments: t.queueArguments(i)})
+		if deadLetters {
+			add(t.bindDeadLetters(t.queue(i)))
+		}
+		if w.RetryTTL > 0 {
+			add(t.holding(t.retryQueue(i), w.RetryTTL, t.queue(i)), t.bindDeadLetters(t.retryQueue(i)))
+		}
+		if w.delayQueues() && w.MixedTTL {
+			add(t.holding(t.entry(i), 0, t.queue(i)))
+		} else if w.delayQueues() {
+			add(t.holding(t.entry(i), w.TTL, t.queue(i)))
 		}
 		for n := 0; w.Exchange != Default && n < w.bindings(); n++ {
-			add(&frame.QueueBind{Queue: t.entry(i), Exchange: t.prefix, RoutingKey: t.binding(i, n)})
+			bind := &frame.QueueBind{Queue: t.entry(i), Exchange: t.prefix, RoutingKey: t.binding(i, n)}
+			if w.Exchange == Headers {
+				bind.Arguments = t.matching(i, n).WithString("x-match", "all")
+			}
+			add(bind)
 		}
 	}
 	return methods
 }
 
-func (t *topology) queueArguments() frame.Table {
-	if t.w.Priorities == 0 {
-		return classic(t.w.QueueArguments)
+// holding declares a queue whose messages go on to the next when they expire: after ttl, unless that is 0.
+func (t *topology) holding(name string, ttl time.Duration, next string) frame.Method {
+	arguments := t.deadLettersTo(classic(nil), next)
+	if ttl > 0 {
+		arguments = arguments.With("x-message-ttl", frame.Int(ttl.Milliseconds()))
 	}
-	return withDefault(classic(t.w.QueueArguments), "x-max-priority", frame.Int(int64(t.w.Priorities)))
+	return &frame.QueueDeclare{Queue: name, Durable: true, Arguments: arguments}
+}
+
+func (t *topology) deadLettersTo(arguments frame.Table, queue string) frame.Table {
+	return slices.Clip(arguments).
+		WithString("x-dead-letter-exchange", t.deadLetterExchange()).
+		WithString("x-dead-letter-routing-key", queue)
+}
+
+func (t *topology) bindDeadLetters(queue string) frame.Method {
+	return &frame.QueueBind{Queue: queue, Exchange: t.deadLetterExchange(), RoutingKey: queue}
+}
+
+func (t *topology) queueArguments(i int) frame.Table {
+	arguments := classic(t.w.QueueArguments)
+	if t.w.Priorities > 0 {
+		arguments = withDefault(arguments, "x-max-priority", frame.Int(int64(t.w.Priorities)))
+	}
+	if t.w.RetryTTL > 0 {
+		arguments = t.deadLettersTo(arguments, t.retryQueue(i))
+	}
+	return arguments
 }
 
 // classic names the queue type, since a vhost's default may be another.
@@ -108,66 +162,4 @@ func withDefault(t frame.Table, name string, v frame.Value) frame.Table {
 		return t
 	}
 	return slices.Clip(t).With(name, v)
-}
-
-// declare builds the topology. Even if it fails, remove is due.
-func (t *topology) declare(ctx context.Context, d wire.Dialer) error {
-	c, err := d.Dial(ctx)
-	if err != nil {
-		return err
-	}
-	defer c.Close()
-	for _, m := range t.declarations() {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		// Abandoning a call would leave it unknown whether there is something to remove.
-		if err := t.apply(context.WithoutCancel(ctx), c, m); err != nil {
-			return err
-		}
-	}
-	return c.Shutdown(ctx)
-}
-
-func (t *topology) apply(ctx context.Context, c *wire.Conn, m frame.Method) (err error) {
-	switch m := m.(type) {
-	case *frame.ExchangeDeclare:
-		if _, err = wire.Call[*frame.ExchangeDeclareOk](ctx, c, m); err == nil {
-			t.exchanges = append(t.exchanges, m.Exchange)
-		}
-	case *frame.QueueDeclare:
-		if _, err = wire.Call[*frame.QueueDeclareOk](ctx, c, m); err == nil {
-			t.queues = append(t.queues, m.Queue)
-		}
-	default:
-		_, err = wire.Call[*frame.QueueBindOk](ctx, c, m)
-	}
-	return err
-}
-
-// remove deletes what declare created, even once ctx is done, and returns how many messages
-// the queues held. It makes its own connection, as the run's may be broken or blocked.
-func (t *topology) remove(ctx context.Context, d wire.Dialer) (held uint64, _ error) {
-	if len(t.queues)+len(t.exchanges) == 0 {
-		return 0, nil
-	}
-	ctx = context.WithoutCancel(ctx)
-	c, err := d.Dial(ctx)
-	if err != nil {
-		return 0, err
-	}
-	defer c.Close()
-	for _, name := range slices.Backward(t.queues) {
-		deleted, err := wire.Call[*frame.QueueDeleteOk](ctx, c, &frame.QueueDelete{Queue: name})
-		if err != nil {
-			return 0, err
-		}
-		held += uint64(deleted.Messages)
-	}
-	for _, name := range t.exchanges {
-		if _, err := wire.Call[*frame.ExchangeDeleteOk](ctx, c, &frame.ExchangeDelete{Exchange: name}); err != nil {
-			return 0, err
-		}
-	}
-	return held, c.Shutdown(ctx)
 }

@@ -1,9 +1,7 @@
 package bench
 
 import (
-	"errors"
-	"fmt"
-	"math"
+	"cmp"
 	"time"
 
 	"github.com/warrenmq/warren/frame"
@@ -18,6 +16,19 @@ const (
 	Direct  Exchange = "direct"
 	Fanout  Exchange = "fanout"
 	Topic   Exchange = "topic"
+	Headers Exchange = "headers"
+	// Delayed routes as Direct does, once the time in a message's x-delay header has passed.
+	Delayed Exchange = "x-delayed-message"
+)
+
+// Writes says how much a client puts into one system call.
+type Writes string
+
+// The sizes of a write. Unless writes are Batched, each ack also has its own.
+const (
+	Batched    Writes = ""
+	PerMessage Writes = "message"
+	PerFrame   Writes = "frame"
 )
 
 // Workload describes a load. Every publisher and consumer has a connection of its own, and
@@ -26,6 +37,8 @@ type Workload struct {
 	Name string
 	// About is one line on what a preset does.
 	About string
+	// Pattern is what the clients do. The fields below describe a Stream; see Pattern for the others.
+	Pattern Pattern
 
 	// Publishers are spread over the queues, or if there are fewer, the queues over them.
 	Publishers int
@@ -35,10 +48,15 @@ type Workload struct {
 	// QueueArguments go to the queues that consumers read.
 	QueueArguments frame.Table
 	Exchange       Exchange
-	// Bindings is the number of keys (Direct) or patterns (Topic) of each queue, used in turn.
+	// Bindings is the number of keys, patterns or sets of headers that lead to each queue, used in turn.
 	Bindings int
+	// Keys is the number of routing keys for each queue of a Topic, or 0 for four to a binding.
+	Keys int
 	// TTL, if set, holds each message in a delay queue until it is dead-lettered to its consumers' queue.
+	// A Delayed exchange holds the message itself.
 	TTL time.Duration
+	// MixedTTL gives each message a time of its own, from 1 ms to TTL.
+	MixedTTL bool
 
 	// Size is the size of a body in bytes, at least MinSize.
 	Size int
@@ -47,6 +65,11 @@ type Workload struct {
 	// Priorities is the number of priority levels, used in turn, or 0 for plain queues.
 	Priorities int
 	Persistent bool
+	// Properties sets every property of the basic class.
+	Properties bool
+	// Channels is the number that each publisher uses in turn, or 0 for one.
+	Channels int
+	Writes   Writes
 
 	// Rate is the messages a second of all publishers together, or 0 for as many as possible.
 	Rate int
@@ -54,8 +77,18 @@ type Workload struct {
 	Window int
 	// Confirms is how many messages a publisher may have unconfirmed, or 0 to go without confirms.
 	Confirms int
+	// Commit is the number of messages in each transaction, or 0 to go without transactions.
+	Commit int
 	// AckEvery is how many deliveries each ack settles, or 0 for auto-ack.
 	AckEvery int
+	// ShuffleAcks acks each AckEvery deliveries one by one, out of order.
+	ShuffleAcks bool
+	// Retries is how often each message is refused before it is acked. It is nacked and requeued,
+	// or with a RetryTTL, rejected to a queue that dead-letters it back after that time.
+	Retries  int
+	RetryTTL time.Duration
+	// Get makes consumers poll with basic.get.
+	Get bool
 	// Prefetch limits each consumer that acks, unless it is 0.
 	Prefetch int
 	// Spin keeps the generator awake between messages, so that latency leaves out its wake-up.
@@ -66,70 +99,13 @@ type Workload struct {
 	Messages int
 	// Backlog publishes everything before any consumer starts, and measures the two apart.
 	Backlog bool
-}
 
-const (
-	maxSize        = 512 << 20
-	maxConnections = math.MaxUint16 // one address has no more ports
-	maxHeaders     = 100            // they fit the smallest frame
-	maxBindings    = 1 << 20
-	maxEncoded     = 2 << 30 // bytes of messages that all publishers keep ready
-)
-
-// Validate returns the first reason why w cannot run.
-func (w Workload) Validate() error {
-	for _, f := range []struct {
-		name             string
-		value, low, high int
-	}{
-		{"publishers", w.Publishers, 1, maxConnections},
-		{"consumers", w.Consumers, 0, maxConnections},
-		{"queues", w.Queues, 1, maxConnections},
-		{"bindings", w.Bindings, 0, maxBindings},
-		{"size", w.Size, MinSize, maxSize},
-		{"headers", w.Headers, 0, maxHeaders},
-		{"priorities", w.Priorities, 0, math.MaxUint8},
-		{"rate", w.Rate, 0, math.MaxInt32},
-		{"window", w.Window, 0, math.MaxInt32},
-		{"confirms", w.Confirms, 0, math.MaxInt32},
-		{"ack-every", w.AckEvery, 0, math.MaxInt32},
-		{"prefetch", w.Prefetch, 0, math.MaxUint16},
-		{"messages", w.Messages, 0, maxSequence},
-	} {
-		if f.value < f.low || f.value > f.high {
-			return fmt.Errorf("%s must be from %d to %d, not %d", f.name, f.low, f.high, f.value)
-		}
-	}
-	return w.conflict()
-}
-
-func (w Workload) conflict() error {
-	keyed := w.Exchange == Direct || w.Exchange == Topic
-	switch {
-	case !keyed && w.Exchange != Default && w.Exchange != Fanout:
-		return fmt.Errorf("exchange must be default, direct, fanout or topic, not %q", w.Exchange)
-	case !keyed && w.Bindings > 1:
-		return errors.New("several bindings need a direct or topic exchange")
-	case w.Duration < 0 || w.Duration == 0 && w.Messages == 0:
-		return errors.New("a positive duration or number of messages is needed")
-	case w.TTL < 0 || w.TTL%time.Millisecond != 0:
-		return fmt.Errorf("ttl must be a positive number of whole milliseconds, not %v", w.TTL)
-	case w.Prefetch > 0 && w.AckEvery > w.Prefetch:
-		return fmt.Errorf("an ack every %d messages would never be sent with a prefetch of %d", w.AckEvery, w.Prefetch)
-	case w.Consumers == 0 && (w.Backlog || w.TTL > 0):
-		return errors.New("a backlog or a ttl needs consumers")
-	case w.Confirms == 0 && (w.Backlog || w.Consumers == 0):
-		return errors.New("publishing while nothing consumes needs confirms")
-	case w.Publishers+w.Queues*w.Consumers > maxConnections:
-		return fmt.Errorf("publishers and consumers need more than %d connections", maxConnections)
-	case w.streams() > maxStreams:
-		return fmt.Errorf("publishers, queues and priorities make more than %d sequences to check", maxStreams)
-	case w.encodedSize() > maxEncoded:
-		return errors.New("publishers, routing keys, priorities and size need more than 2 GiB of prepared messages")
-	case !w.QueueArguments.Check():
-		return errors.New("the queue arguments are malformed")
-	}
-	return nil
+	// Neighbours run meanwhile, on connections and queues of their own and for the same Duration.
+	// They are checked, but not measured.
+	Neighbours []Workload
+	// Purge is the number of messages in another queue that is purged a quarter into the Duration.
+	// Publishing goes on until at least half of the Duration after the broker has answered.
+	Purge int
 }
 
 // copies is the number of queues that each message reaches.
@@ -145,19 +121,40 @@ func (w Workload) targets() int { return w.Queues / w.copies() }
 
 func (w Workload) levels() int { return max(w.Priorities, 1) }
 
+func (w Workload) channels() int { return max(w.Channels, 1) }
+
 func (w Workload) bindings() int { return max(w.Bindings, 1) }
 
-// keys is the number of routing keys that lead to each target.
+// keys is the number of routes that lead to each target.
 func (w Workload) keys() int {
 	if w.Exchange == Topic {
-		return w.bindings() * keysPerPattern
+		return cmp.Or(w.Keys, w.bindings()*keysPerPattern)
 	}
 	return w.bindings()
 }
 
-func (w Workload) streams() int { return max(w.Publishers, w.targets()) * w.levels() }
+// delayQueues reports whether a queue in front of each consumers' queue holds messages for the TTL.
+func (w Workload) delayQueues() bool { return w.TTL > 0 && w.Exchange != Delayed }
 
-func (w Workload) encodedSize() float64 {
-	const framing, header = 100, 25 // roughly
-	return float64(w.streams()) * float64(w.keys()) * float64(framing+header*w.Headers+w.Size)
+// hold is the time for which the broker must keep each message. Mixed TTLs are in the stamps instead.
+func (w Workload) hold() time.Duration {
+	hold := time.Duration(w.Retries) * w.RetryTTL
+	if !w.MixedTTL {
+		hold += w.TTL
+	}
+	return hold
+}
+
+// ordered reports whether the broker owes each stream in order.
+func (w Workload) ordered() bool { return !w.MixedTTL && w.Exchange != Delayed && w.Retries == 0 }
+
+// confirmWindow is how many messages may be unconfirmed or uncommitted, or 0 if none is ever either.
+func (w Workload) confirmWindow() int { return max(w.Confirms, w.Commit) }
+
+// quota is the number of messages that a publisher is to send.
+func (w Workload) quota(publisher int) uint64 {
+	if w.Messages == 0 {
+		return maxSequence
+	}
+	return uint64((w.Messages + w.Publishers - 1 - publisher) / w.Publishers)
 }

@@ -24,21 +24,33 @@ type benchLoad struct {
 	Publishers *int              `placeholder:"N" help:"Publishers in all."`
 	Consumers  *int              `placeholder:"N" help:"Consumers on each queue."`
 	Queues     *int              `placeholder:"N" help:"Queues."`
+	Channels   *int              `placeholder:"N" help:"Channels that each publisher uses in turn."`
 	QueueArg   map[string]string `mapsep:"none" placeholder:"KEY=VALUE" help:"Queue argument, repeatable. Integers, true and false are sent as such."`
-	Exchange   *string           `placeholder:"TYPE" help:"Publish through a default, direct, fanout or topic exchange."`
-	Bindings   *int              `placeholder:"N" help:"Routing keys (direct) or patterns (topic) of each queue."`
+	Exchange   *string           `placeholder:"TYPE" help:"Publish through a default, direct, fanout, topic, headers or x-delayed-message exchange."`
+	Bindings   *int              `placeholder:"N" help:"Bindings of each queue, used in turn."`
+	Keys       *int              `placeholder:"N" help:"Distinct routing keys for each queue of a topic exchange."`
 	TTL        *time.Duration    `placeholder:"1ms" help:"Send messages through a delay queue with this TTL, and report how late they are."`
+	MixedTTL   *bool             `negatable:"" help:"Give each message a TTL of its own, from 1 ms to --ttl."`
 
 	Size       *byteSize `placeholder:"BYTES" help:"Body size, such as 256 or 4KiB; at least 16."`
 	Headers    *int      `placeholder:"N" help:"Headers on each message."`
 	Priorities *int      `placeholder:"N" help:"Priority levels to mix."`
 	Persistent *bool     `negatable:"" help:"Publish persistent messages."`
+	Properties *bool     `negatable:"" help:"Set every message property."`
+	Writes     *string   `placeholder:"UNIT" help:"Put a batch, a message or a frame in each write."`
 
-	Confirms *int  `placeholder:"N" help:"Unconfirmed messages that a publisher may have; 0 turns confirms off."`
-	AckEvery *int  `xor:"ack" placeholder:"N" help:"Deliveries that each ack settles."`
-	AutoAck  bool  `xor:"ack" help:"Consume without acks."`
-	Prefetch *int  `placeholder:"N" help:"Prefetch of consumers that ack; 0 is unlimited."`
-	Spin     *bool `negatable:"" help:"Keep the generator awake between messages, so that latency leaves out its wake-up."`
+	Confirms    *int           `placeholder:"N" help:"Unconfirmed messages that a publisher may have; 0 turns confirms off."`
+	Commit      *int           `placeholder:"N" help:"Messages in each transaction; 0 turns transactions off."`
+	AckEvery    *int           `xor:"ack" placeholder:"N" help:"Deliveries that each ack settles."`
+	AutoAck     bool           `xor:"ack" help:"Consume without acks."`
+	Prefetch    *int           `placeholder:"N" help:"Prefetch of consumers that ack; 0 is unlimited."`
+	ShuffleAcks *bool          `negatable:"" help:"Ack each --ack-every deliveries one by one, out of order."`
+	Get         *bool          `negatable:"" help:"Poll with basic.get instead of consuming."`
+	Retries     *int           `placeholder:"N" help:"Times that each message is nacked and requeued before it is acked."`
+	RetryTTL    *time.Duration `placeholder:"1ms" help:"Retry by rejecting to a queue with this TTL, which sends the message back."`
+
+	Purge *int  `placeholder:"N" help:"Fill another queue with N messages first, and purge it during the run."`
+	Spin  *bool `negatable:"" help:"Keep the generator awake between messages, so that latency leaves out its wake-up."`
 }
 
 // workloads returns the named presets with the flags applied.
@@ -82,7 +94,12 @@ func (l *benchLoad) apply(w *bench.Workload) error {
 	}
 	if l.Exchange != nil {
 		if exchange := benchExchange(*l.Exchange); exchange != w.Exchange {
-			w.Exchange, w.Bindings = exchange, 0
+			w.Exchange, w.Bindings, w.Keys = exchange, 0, 0
+		}
+	}
+	if l.Writes != nil {
+		if w.Writes = bench.Writes(*l.Writes); w.Writes == "batch" {
+			w.Writes = bench.Batched
 		}
 	}
 	if l.AutoAck {
@@ -104,6 +121,16 @@ func (l *benchLoad) apply(w *bench.Workload) error {
 	override(&w.Confirms, l.Confirms)
 	override(&w.AckEvery, l.AckEvery)
 	override(&w.Prefetch, l.Prefetch)
+	override(&w.Channels, l.Channels)
+	override(&w.Keys, l.Keys)
+	override(&w.MixedTTL, l.MixedTTL)
+	override(&w.Properties, l.Properties)
+	override(&w.Commit, l.Commit)
+	override(&w.ShuffleAcks, l.ShuffleAcks)
+	override(&w.Get, l.Get)
+	override(&w.Retries, l.Retries)
+	override(&w.RetryTTL, l.RetryTTL)
+	override(&w.Purge, l.Purge)
 	override(&w.Spin, l.Spin)
 	for _, name := range slices.Sorted(maps.Keys(l.QueueArg)) {
 		if name == "" || len(name) > math.MaxUint8 {

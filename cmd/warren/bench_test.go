@@ -64,7 +64,7 @@ func TestBenchRefusesInOneLine(t *testing.T) {
 		"--publishers 0":                  "publishers must be from 1",
 		"--duration 0s":                   "positive duration",
 		"--ttl 1500us":                    "whole milliseconds",
-		"--exchange headers":              "exchange must be",
+		"--exchange unknown":              "exchange must be",
 		"--bindings 2":                    "direct or topic",
 		"--prefetch 10":                   "no effect with auto-ack",
 		"1k --prefetch 10":                "would never be sent",

@@ -54,4 +54,13 @@ func (a Address) String() string {
 	return a.hostPort() + "/" + url.PathEscape(a.vhost)
 }
 
+// URL returns the whole address, password included, for another client to dial.
+func (a Address) URL() string {
+	scheme := "amqp"
+	if a.secure {
+		scheme = "amqps"
+	}
+	return scheme + "://" + url.UserPassword(a.user, a.password).String() + "@" + a.hostPort() + "/" + url.PathEscape(a.vhost)
+}
+
 func (a Address) hostPort() string { return net.JoinHostPort(a.host, a.port) }

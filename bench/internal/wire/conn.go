@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// Channel is the one channel that every connection has open.
+	// Channel is the channel that every connection has open.
 	Channel = 1
 	// MaxFrameSize is the highest frame_max that a connection agrees to.
 	MaxFrameSize = 128 << 10
@@ -27,6 +27,8 @@ const (
 type Conn struct {
 	// FrameMax is the agreed size limit of a frame.
 	FrameMax int
+	// User is the name that it logged in with.
+	User string
 	// Blocked is the broker's reason while it has blocked this connection.
 	Blocked string
 
@@ -66,14 +68,17 @@ func (c *Conn) Write(b []byte) {
 	c.unsent = append(c.unsent, b...)
 }
 
-// Send writes a method.
+// Send writes a method on Channel, or one of the connection class on channel 0.
 func (c *Conn) Send(m frame.Method) {
 	channel := uint16(Channel)
 	if frame.ID(m).Class() == frame.ClassConnection {
 		channel = 0
 	}
-	c.Write(frame.AppendMethod(nil, channel, m))
+	c.SendOn(channel, m)
 }
+
+// SendOn writes a method on a channel of the caller's choice.
+func (c *Conn) SendOn(channel uint16, m frame.Method) { c.Write(frame.AppendMethod(nil, channel, m)) }
 
 // Congested reports whether bytes are waiting for Flush.
 func (c *Conn) Congested() bool { return len(c.unsent) > 0 }

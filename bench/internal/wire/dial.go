@@ -24,7 +24,7 @@ func (d Dialer) Dial(ctx context.Context) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Conn{socket: s, timeout: d.Timeout, lastBeat: time.Now()}
+	c := &Conn{User: d.Address.user, socket: s, timeout: d.Timeout, lastBeat: time.Now()}
 	if err := c.handshake(ctx, d.Address); err != nil {
 		c.Close()
 		return nil, err
