@@ -74,14 +74,13 @@ func (v *Vhost) Bind(b Binding, connection uint64) *frame.Error {
 		if err := cmp.Or(v.findDestination(s, &b, connection), b.compile(source.rule)); err != nil {
 			return err
 		}
-		set := source.byKey.Get(b.Key)
-		if set.Get(b.id) != nil {
+		if source.byKey.Get(b.Key).Get(b.id) != nil {
 			return nil
 		}
 		if s.bindings >= MaxBindings {
 			return v.ExchangeResource(b.Source).overLimit(MaxBindings, "bindings")
 		}
-		s.exchanges = s.exchanges.With(b.Source, source.withSet(b.Key, set.With(b.id, &b)))
+		s.exchanges = s.exchanges.With(b.Source, source.with(&b))
 		b.durable = b.durable && source.Durable
 		s.addInbound(&b)
 		return nil
@@ -137,8 +136,7 @@ func (v *Vhost) Unbind(b Binding, connection uint64) *frame.Error {
 // unbind removes a binding that exists, and reports whether its source was auto-deleted with it.
 func (s *edit) unbind(b *Binding) (sourceGone bool) {
 	s.removeInbound(b)
-	source := s.exchanges.Get(b.Source)
-	source = source.withSet(b.Key, source.byKey.Get(b.Key).Without(b.id))
+	source := s.exchanges.Get(b.Source).without(b)
 	if source.AutoDelete && source.byKey.Len() == 0 {
 		s.removeExchange(source)
 		return true
@@ -157,6 +155,22 @@ func (s *edit) unbindAll(first Destination) {
 			}
 		}
 	}
+}
+
+func (x *Exchange) with(b *Binding) *Exchange {
+	next := x.withSet(b.Key, x.byKey.Get(b.Key).With(b.id, b))
+	if x.rule == Headers {
+		next.byHeader.add(b)
+	}
+	return next
+}
+
+func (x *Exchange) without(b *Binding) *Exchange {
+	next := x.withSet(b.Key, x.byKey.Get(b.Key).Without(b.id))
+	if x.rule == Headers {
+		next.byHeader.remove(b)
+	}
+	return next
 }
 
 // withSet returns a copy of x in which set holds the bindings of that key.

@@ -46,7 +46,8 @@ type Exchange struct {
 	alternate frame.Value
 	hashOn    hashInput
 	byKey     hamt.Map[bindingSet]
-	patterns  *topicNode // the same sets by the words of their keys, if its rule is Topic
+	byHeader  headersIndex // if its rule is Headers
+	patterns  *topicNode   // the same sets by the words of their keys, if its rule is Topic
 }
 
 // NewExchange returns the exchange that a declare describes.

@@ -27,6 +27,7 @@ type Router struct {
 	delayed   bool // the message asks for a delay
 	rerouted  message.Parts
 	keys      [][]byte
+	field     []byte
 	cacheable bool // nothing but the exchange and the key has mattered
 	exchanges set[*Exchange]
 	queues    set[*Queue]
@@ -164,13 +165,24 @@ func (r *Router) visit(x *Exchange) (matched bool) {
 
 func (r *Router) visitHeaders(x *Exchange) (matched bool) {
 	headers := r.props.Headers()
-	for set := range x.byKey.Values() { // Bindings would allocate
-		for b := range set.Values() {
+	try := func(candidates bindingSet) {
+		for b := range candidates.Values() {
 			if b.headers.matches(headers) {
 				r.follow(b)
 				matched = true
 			}
 		}
+	}
+	if x.byHeader.bindings <= maxUnindexed {
+		for set := range x.byKey.Values() { // Bindings would allocate
+			try(set)
+		}
+		return matched
+	}
+	try(x.byHeader.sets.Get(unindexed))
+	for name, value := range headers.All() {
+		r.field = appendFieldKey(r.field[:0], name, value)
+		try(x.byHeader.sets.GetBytes(r.field))
 	}
 	return matched
 }
