@@ -5,6 +5,7 @@ import (
 	"math"
 	"net/url"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/warrenmq/warren/admin/internal/jsonform"
 	"github.com/warrenmq/warren/dlx"
@@ -98,7 +99,11 @@ func viewPeeked(m *shard.Peeked, encoding string) peekedView {
 		Bytes: m.Record.BodySize(), Redelivered: m.Redelivered, Properties: jsonform.Properties(m.Record.Properties()),
 		Exchange: string(m.Record.Route().Exchange()), RoutingKey: string(m.Record.Route().Key()),
 	}
-	view.setPayload(m.Body, encoding)
+	body := m.Body
+	if encoding == asAuto && len(body) < view.Bytes {
+		body = wholeRunes(body)
+	}
+	view.setPayload(body, encoding)
 	for entry := range dlx.History(m.Record) {
 		death := deathView{
 			Queue: string(entry.Queue()), Reason: string(entry.Reason()), Count: entry.Count(), Time: entry.Time(), Exchange: string(entry.Exchange()),
@@ -109,4 +114,14 @@ func viewPeeked(m *shard.Peeked, encoding string) peekedView {
 		view.Deaths = append(view.Deaths, death)
 	}
 	return view
+}
+
+// wholeRunes drops the character that truncation has cut in two, if the rest is text.
+func wholeRunes(body []byte) []byte {
+	for cut := range min(utf8.UTFMax, len(body)) {
+		if end := len(body) - cut; !utf8.FullRune(body[end:]) && utf8.Valid(body[:end]) {
+			return body[:end]
+		}
+	}
+	return body
 }

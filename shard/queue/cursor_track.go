@@ -63,11 +63,11 @@ func (n *track) front(work *int) (_ Run, ok bool) {
 		if c == nil || c.number > n.lastNumber {
 			return Run{}, ok
 		}
-		if n.page = c.page; c.folded() {
-			return Run{c, c.ready}, true
-		}
 		if c.number > n.number {
 			n.number, n.passed = c.number, 0
+		}
+		if n.page = c.page; c.folded() {
+			return Run{c, c.ready}, true
 		}
 		if m := n.present(Run{c, c.ready &^ n.passed}); m != 0 {
 			return Run{c, m}, true
@@ -92,7 +92,7 @@ func (n *track) listRequeued(work *int) bool {
 
 // untouched reports whether none of a folded page's messages has been passed.
 func (n *track) untouched(stub *Chunk) bool {
-	return n.number < stub.number || n.number == stub.number && n.passed == 0
+	return n.number == stub.number && n.passed == 0
 }
 
 // lastNumber returns the number of a chunk, or of the last one that a stub stands for.

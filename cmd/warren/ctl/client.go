@@ -35,25 +35,43 @@ func (c *client) call(ctx context.Context, method string, r resource, body []byt
 
 // send is call for any path. Only r's label is used.
 func (c *client) send(ctx context.Context, method, path string, r resource, body []byte) (answer, error) {
-	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(body))
+	response, err := c.open(ctx, c.http, method, path, r, body)
 	if err != nil {
 		return answer{}, err
 	}
+	content, err := c.read(response)
+	return answer{response.StatusCode, response.Header, content}, err
+}
+
+// open is send without the reading of a success, whose body the caller must close.
+func (c *client) open(ctx context.Context, via *http.Client, method, path string, r resource, body []byte) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
 	request.SetBasicAuth(c.user, c.password)
 	request.Header.Set("Content-Type", "application/json")
-	response, err := c.http.Do(request)
+	response, err := via.Do(request)
 	if err != nil {
-		return answer{}, c.unreachable(err)
+		return nil, c.unreachable(err)
 	}
+	if response.StatusCode < http.StatusMultipleChoices {
+		return response, nil
+	}
+	content, err := c.read(response)
+	if err != nil {
+		return nil, err
+	}
+	return nil, c.refused(r, response, content)
+}
+
+func (c *client) read(response *http.Response) ([]byte, error) {
 	defer response.Body.Close()
 	content, err := io.ReadAll(response.Body)
 	if err != nil {
-		return answer{}, c.unreachable(err)
+		return nil, c.unreachable(err)
 	}
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return answer{}, c.refused(r, response, content)
-	}
-	return answer{response.StatusCode, response.Header, content}, nil
+	return content, nil
 }
 
 func get[T any](ctx context.Context, c *client, r resource) (value T, err error) {

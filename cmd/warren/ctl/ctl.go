@@ -12,6 +12,8 @@ import (
 type Commands struct {
 	Status      statusCmd      `cmd:"" help:"Show a running broker's totals, rates and alarms."`
 	Queues      queuesCmd      `cmd:"" help:"List queues with their messages and consumers."`
+	Peek        peekCmd        `cmd:"" help:"Show a queue's messages without taking them."`
+	Replay      replayCmd      `cmd:"" help:"Move dead letters back to the queues that they died in."`
 	Policy      policyCmd      `cmd:"" help:"List, set and delete policies."`
 	User        userCmd        `cmd:"" help:"Manage users and their permissions."`
 	Definitions definitionsCmd `cmd:"" help:"Export and import vhosts, users, policies, exchanges, queues and bindings."`

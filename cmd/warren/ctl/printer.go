@@ -25,10 +25,15 @@ type printer struct {
 // show prints value as JSON, or else its rows as a table.
 func show[T any](p printer, value T, rows func(T) [][]string) error {
 	if p.asJSON {
-		encoder := sonic.ConfigStd.NewEncoder(p.out)
+		var text strings.Builder
+		encoder := sonic.ConfigStd.NewEncoder(&text)
 		encoder.SetEscapeHTML(false)
 		encoder.SetIndent("", "  ")
-		return encoder.Encode(value)
+		if err := encoder.Encode(value); err != nil {
+			return err
+		}
+		_, err := io.WriteString(p.out, escapeControls(text.String()))
+		return err
 	}
 	buffer := bufio.NewWriter(p.out) // a tabwriter writes each cell on its own
 	table := tabwriter.NewWriter(buffer, 0, 0, 2, ' ', 0)
@@ -61,6 +66,15 @@ func (o outcome) rows() [][]string {
 		rows = append(rows, []string{"  " + printable(item)})
 	}
 	return rows
+}
+
+// escapeControls escapes the control characters that JSON allows in a string, but a terminal acts on.
+func escapeControls(json string) string {
+	var pairs []string
+	for r := '\x7f'; r <= '\u009f'; r++ {
+		pairs = append(pairs, string(r), fmt.Sprintf(`\u%04x`, r))
+	}
+	return strings.NewReplacer(pairs...).Replace(json)
 }
 
 // printable quotes text that could break a table or drive the terminal. Any client chooses names.
