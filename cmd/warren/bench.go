@@ -28,6 +28,16 @@ type benchCmd struct {
 	Load    benchLoad     `embed:"" group:"Load (each overrides the preset)"`
 }
 
+// Help implements kong's hook.
+func (*benchCmd) Help() string {
+	return `Examples:
+
+	warren bench
+	warren bench all --url warren --url amqp://localhost --report bench.html
+	warren bench topic --profile --web
+	warren bench --from results.json --chart chart.svg`
+}
+
 // Run runs every workload against every broker and prints the results.
 func (c *benchCmd) Run(ctx context.Context, console *ctl.Console) error {
 	switch {

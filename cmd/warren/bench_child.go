@@ -112,10 +112,11 @@ func (c *benchChild) listen(secure bool) (flags []string, err error) {
 
 // readURLs returns a broker's addresses by scheme, once it has announced both AMQP and HTTP.
 func readURLs(r io.Reader) map[string]string {
-	pattern, urls := regexp.MustCompile(`(amqps?|http)://[^\s/]+`), map[string]string{}
+	pattern, urls := regexp.MustCompile(`amqps?://\S+|http://[^\s/]+`), map[string]string{}
 	for lines := bufio.NewScanner(r); lines.Scan(); {
-		for _, match := range pattern.FindAllStringSubmatch(lines.Text(), -1) {
-			urls[match[1]] = match[0]
+		for _, url := range pattern.FindAllString(lines.Text(), -1) {
+			scheme, _, _ := strings.Cut(url, ":")
+			urls[scheme] = url
 		}
 		if urls["amqp"] != "" && urls["http"] != "" {
 			return urls

@@ -28,7 +28,11 @@ type profileCmd struct {
 
 // Help implements kong's hook.
 func (*profileCmd) Help() string {
-	return "Examples:\n\n\twarren profile --web\n\twarren profile heap --url http://ops@mq.example:15672\n\twarren profile cpu.pprof --cumulative"
+	return `Examples:
+
+	warren profile --web
+	warren profile heap --url http://ops@mq.example:15672
+	warren profile cpu.pprof --cumulative`
 }
 
 // Run prints the summary, and serves the pages if asked to.
