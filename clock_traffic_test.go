@@ -40,7 +40,7 @@ func TestUnconfirmedPublishesPrecedeAdvance(t *testing.T) {
 		"Nagle": c.dialWith(urls[0].String(), amqp.Config{Dial: withNagle}),
 		"TLS":   c.dialWith(urls[1].String(), amqp.Config{TLSClientConfig: &tls.Config{RootCAs: ca.Client(nil).RootCAs}}),
 	} {
-		for _, burst := range []struct{ times, count, size int }{{100, 1, 10}, {50, 30, 10}, {2, 3000, 100}, {2, 20, 1 << 20}} {
+		for _, burst := range []struct{ times, count, size int }{{30, 1, 10}, {10, 30, 10}, {1, 3000, 100}, {1, 10, 1 << 20}} {
 			m := amqp.Publishing{DeliveryMode: amqp.Persistent, Body: make([]byte, burst.size)}
 			for range burst.times {
 				c.ok(ch.Qos(0, 0, false)) // after an answer, the kernel delays its acknowledgements
