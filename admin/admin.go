@@ -1,5 +1,5 @@
-// Package admin is the broker's HTTP port: RabbitMQ's management API, and the profiles.
-// Everything on it is behind the broker's login.
+// Package admin is the broker's HTTP port: RabbitMQ's management API, the profiles and the dashboard.
+// Everything on it but the dashboard's files is behind the broker's login.
 package admin
 
 import (
@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -79,7 +80,7 @@ func NewServer(config Config) *Server {
 	if err != nil {
 		host = "localhost"
 	}
-	a := &api{Config: config, node: "warren@" + host, started: time.Now(), routes: append(routes(), metricRoutes()...)}
+	a := &api{Config: config, node: "warren@" + host, started: time.Now(), routes: slices.Concat(routes(), metricRoutes(), dashboardRoutes())}
 	a.origins = &originGuard{hosts: append([]string{"localhost", host}, config.Hosts...)}
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &Server{cancel: cancel}

@@ -17,6 +17,10 @@ func (r *request) isMonitor() bool {
 	return r.user.HasTag(topology.TagMonitoring, topology.TagAdministrator)
 }
 
+func (r *request) isPolicymaker() bool {
+	return r.user.HasTag(topology.TagPolicymaker, topology.TagAdministrator)
+}
+
 func refuseUnless(allowed bool, reason string) error {
 	if !allowed {
 		return notAuthorised(reason)
@@ -50,7 +54,7 @@ func observer(r *request) error {
 
 // policymaker admits those who may set policies, in the path's vhost if it has one.
 func policymaker(r *request) error {
-	if !r.user.HasTag(topology.TagPolicymaker, topology.TagAdministrator) {
+	if !r.isPolicymaker() {
 		return notAuthorised(notYours)
 	}
 	if !slices.Contains(r.matched.segments, "{vhost}") {

@@ -20,6 +20,7 @@ type queueView struct {
 	Policy           *string        `json:"policy"`
 	OperatorPolicy   *string        `json:"operator_policy"`
 	PolicyDefinition jsonform.Table `json:"effective_policy_definition"`
+	Settings         settingsView   `json:"effective_settings"`
 	DeliveryLimit    any            `json:"delivery_limit,omitempty"` // a number, or "unlimited"
 	Consumers        int            `json:"consumers"`
 	depthView
@@ -44,8 +45,8 @@ func (a *api) viewQueue(q *topology.Queue, stats *queue.Stats) queueView {
 	view := queueView{
 		Queue: definitions.DescribeQueue(q.Vhost.Name, q), Exclusive: q.Owner != 0, Node: a.node, State: "running",
 		Policy: policyName(settings.Policy), OperatorPolicy: policyName(settings.OperatorPolicy),
-		PolicyDefinition: jsonform.Table(settings.PolicyDefinition),
-		Consumers:        stats.Consumers, depthView: viewDepth(stats), Traffic: viewTraffic(&stats.Traffic),
+		PolicyDefinition: jsonform.Table(settings.PolicyDefinition), Settings: viewSettings(settings),
+		Consumers: stats.Consumers, depthView: viewDepth(stats), Traffic: viewTraffic(&stats.Traffic),
 		Bytes: stats.ReadyBytes + stats.UnackedBytes, ReadyBytes: stats.ReadyBytes, UnackedBytes: stats.UnackedBytes, Memory: stats.Memory,
 	}
 	if settings.DeliveryLimit != topology.Unlimited {

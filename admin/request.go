@@ -1,10 +1,12 @@
 package admin
 
 import (
+	"fmt"
 	"net/http"
 	"net/netip"
 	"time"
 
+	"github.com/warrenmq/warren/admin/dashboard"
 	"github.com/warrenmq/warren/admin/internal/jsonform"
 	"github.com/warrenmq/warren/admin/internal/listing"
 	"github.com/warrenmq/warren/topology"
@@ -24,7 +26,8 @@ type request struct {
 // response gives up on a client that does not read, however long the answer took to make.
 type response struct {
 	http.ResponseWriter
-	started bool
+	received time.Time
+	started  bool
 }
 
 func (w *response) WriteHeader(status int) {
@@ -38,6 +41,9 @@ func (w *response) Write(b []byte) (int, error) {
 }
 
 func (w *response) start() {
+	if !w.started { // the dashboard paces itself by this, which leaves out the network
+		w.Header().Set("Server-Timing", fmt.Sprintf("total;dur=%.2f", time.Since(w.received).Seconds()*1000))
+	}
 	w.started = true
 	// It fails only where there is no connection to time.
 	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(writeTimeout))
@@ -46,7 +52,7 @@ func (w *response) start() {
 func (a *api) ServeHTTP(w http.ResponseWriter, raw *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	r := &request{api: a, Request: raw, out: &response{ResponseWriter: w}}
+	r := &request{api: a, Request: raw, out: &response{ResponseWriter: w, received: time.Now()}}
 	err := r.serve()
 	if err == nil {
 		return
@@ -59,6 +65,9 @@ func (a *api) ServeHTTP(w http.ResponseWriter, raw *http.Request) {
 }
 
 func (r *request) serve() error {
+	if dashboard.Serve(r.out, r.Request) {
+		return nil
+	}
 	if err := r.origins.check(r.Request); err != nil {
 		return err
 	}
@@ -81,7 +90,9 @@ func (r *request) logIn() error {
 		if given {
 			r.Log.Warn("HTTP login refused: wrong user or password, or guest from elsewhere than loopback", "peer", peer, "user", name)
 		}
-		r.out.Header().Set("WWW-Authenticate", `Basic realm="Warren"`)
+		if r.Header.Get("X-Requested-With") == "" { // a page with a login form does not want the browser's too
+			r.out.Header().Set("WWW-Authenticate", `Basic realm="Warren"`)
+		}
 		return badLogin()
 	}
 	if !r.user.HasTag(topology.TagManagement, topology.TagPolicymaker) && !r.isMonitor() {
