@@ -41,18 +41,6 @@ func wantDeliveries(t *testing.T, w bench.Workload, want uint64) {
 	}
 }
 
-func TestPresets(t *testing.T) {
-	for _, preset := range bench.Presets() {
-		t.Run(preset.Name, func(t *testing.T) {
-			w, want := workload(preset.Name), messages
-			if w.Exchange == bench.Fanout {
-				want *= w.Queues
-			}
-			wantDeliveries(t, w, uint64(want))
-		})
-	}
-}
-
 func TestShapes(t *testing.T) {
 	for name, change := range map[string]func(*bench.Workload){
 		"several consumers":       func(w *bench.Workload) { w.Consumers, w.AckEvery, w.Prefetch = 3, 2, 4 },

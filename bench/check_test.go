@@ -2,6 +2,7 @@ package bench
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -140,5 +141,18 @@ func TestLatencyIsCountedPastTheTTL(t *testing.T) {
 	total.merge(&r)
 	if got := total.percentiles(); got.P50 != 50 || got.Max != 700 || total.early != 1 {
 		t.Errorf("got %+v with %d early", got, total.early)
+	}
+}
+
+func TestLongTimelineStaysBounded(t *testing.T) {
+	const elapsed, rate = 10 * time.Hour, 1000
+	var line timeline
+	for at := time.Duration(0); at <= elapsed; at += choreInterval {
+		line.add(mark{at: at, delivered: rate * at.Seconds()})
+	}
+	got := samples([]*timeline{&line, &line}, elapsed)
+	wrong := func(s Sample) bool { return math.Abs(s.Delivered-2*rate) > 1 }
+	if len(line.marks) > 4*maxSamples || len(got) != maxSamples || slices.ContainsFunc(got, wrong) {
+		t.Errorf("%d marks give %v", len(line.marks), got)
 	}
 }

@@ -190,3 +190,26 @@ func TestMedianTakesEachFigureApart(t *testing.T) {
 		t.Errorf("of four: %+v", got)
 	}
 }
+
+func TestConflictsAreRefused(t *testing.T) {
+	for want, change := range map[string]func(*Workload){
+		"only these can be set":  func(w *Workload) { w.Pattern = RPC },
+		"unknown pattern":        func(w *Workload) { w.Pattern = "x" },
+		"needs a topic exchange": func(w *Workload) { w.Keys = 5 },
+		"need a ttl":             func(w *Workload) { w.MixedTTL = true },
+		"writes must be":         func(w *Workload) { w.Writes = "x" },
+		"neither confirms":       func(w *Workload) { w.Commit, w.Confirms = 1, 1 },
+		"does not fit a window":  func(w *Workload) { w.Commit, w.Window = 2, 1 },
+		"shuffled acks need":     func(w *Workload) { w.ShuffleAcks = true },
+		"retries need":           func(w *Workload) { w.Retries = 1 },
+		"needs retries":          func(w *Workload) { w.RetryTTL = time.Second },
+		"must be a plain stream": func(w *Workload) { w.Neighbours = []Workload{brief("rpc", 1)} },
+		"neither neighbours nor": func(w *Workload) { w.Backlog, w.Confirms, w.Purge = true, 1, 1 },
+	} {
+		w := brief("small", 1)
+		change(&w)
+		if err := w.Validate(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
