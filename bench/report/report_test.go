@@ -62,6 +62,16 @@ A ratio says how many times better a did: a higher rate, or less time.
 	}
 }
 
+func TestNotesGiveTheWorstDisturbance(t *testing.T) {
+	r := &Report{Brokers: []Broker{{Name: "a"}}}
+	for _, purge := range []time.Duration{time.Second, time.Millisecond} {
+		r.Add(bench.Workload{}, "a", []bench.Result{{Name: "w", Purge: purge}}, nil)
+	}
+	if got := r.Text(); !strings.HasSuffix(got, "\n\nw on a: the purge took up to 1.00 s.\n") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func written(t *testing.T, form func() ([]byte, error)) string {
 	t.Helper()
 	content, err := form()

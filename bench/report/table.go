@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/warrenmq/warren/bench"
 )
 
 // Text returns the tables and the notes under them, for a terminal.
@@ -119,9 +121,27 @@ func (r *Report) notes() (notes []string) {
 			notes = append(notes, fmt.Sprintf("%s on %s: latency is the time past the TTL of %v; %s messages came early.",
 				row.Name, row.Broker, w.TTL, humanize.Comma(early)))
 		}
+		notes = append(notes, row.disturbances()...)
 		if row.Median.CPU > saturated && !w.Spin && w.Rate == 0 {
 			notes = append(notes, fmt.Sprintf("%s on %s: the generator was nearly always busy, so the broker may be faster.", row.Name, row.Broker))
 		}
 	}
 	return mapped(notes, Printable)
+}
+
+// disturbances says what else bore on the row's latency, at its highest over the runs.
+func (row *Row) disturbances() (notes []string) {
+	for _, d := range []struct {
+		format, unit string
+		of           func(bench.Result) float64
+	}{
+		{"the generator's own lag, which is part of the latency, had a p99 of up to %s", "s", func(r bench.Result) float64 { return r.Lag.Seconds() }},
+		{"the neighbours moved up to %s messages a second", "", func(r bench.Result) float64 { return r.NeighbourRate }},
+		{"the purge took up to %s", "s", func(r bench.Result) float64 { return r.Purge.Seconds() }},
+	} {
+		if most := slices.Max(mapped(row.Runs, d.of)); most > 0 {
+			notes = append(notes, fmt.Sprintf("%s on %s: "+d.format+".", row.Name, row.Broker, Scaled(most, d.unit)))
+		}
+	}
+	return notes
 }
