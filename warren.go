@@ -158,9 +158,10 @@ func (b *Broker) URLs(protocol Protocol) (urls []*url.URL) {
 	for _, p := range b.ports {
 		if p.Protocol == protocol {
 			u := &url.URL{Scheme: p.Scheme(), User: b.login, Host: p.localAddress()}
-			if protocol == AMQP {
+			switch protocol {
+			case AMQP:
 				u.Path, u.RawPath = "/"+b.vhost, "/"+url.PathEscape(b.vhost)
-			} else if protocol == Metrics {
+			case Metrics:
 				u.User, u.Path = nil, "/metrics"
 			}
 			urls = append(urls, u)
