@@ -120,7 +120,8 @@ func eachKind(t *testing.T, test func(c *client, random *rand.Rand, arguments fr
 		for _, memory := range []int{256 << 20, 2 << 20, 16 << 10} {
 			for seed := range uint64(2) {
 				t.Run(fmt.Sprint(kind, "/", memory, "/", seed), func(t *testing.T) {
-					test(newBroker(t, withMemory(memory)).connect(0), rand.New(rand.NewPCG(seed, 0)), arguments)
+					checkpoints := func(b *broker) { b.logFileSize = int64(seed%2) << 16 } // 0 is the default
+					test(newBroker(t, withMemory(memory), checkpoints).connect(0), rand.New(rand.NewPCG(seed, 0)), arguments)
 				})
 			}
 		}

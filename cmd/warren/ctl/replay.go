@@ -59,12 +59,16 @@ type replayProgress struct {
 func (cmd *replayCmd) Run(ctx context.Context, c *client, p printer, console *Console) error {
 	var bar *progressbar.ProgressBar
 	last, err := cmd.follow(ctx, c, func(now replayProgress) {
+		done, total := now.Examined, now.Total
+		if cmd.Count != nil && *cmd.Count < uint64(total) {
+			done, total = now.Moved, int64(*cmd.Count)
+		}
 		if bar == nil {
-			bar = progressbar.NewOptions64(max(1, now.Total), progressbar.OptionSetWriter(console.prompts), progressbar.OptionSetWidth(30),
+			bar = progressbar.NewOptions64(max(1, total), progressbar.OptionSetWriter(console.prompts), progressbar.OptionSetWidth(30),
 				progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionSetVisibility(console.watched()))
 		}
 		bar.Describe(fmt.Sprintf("%d moved", now.Moved))
-		_ = bar.Set64(now.Examined) // a bar that cannot be drawn is no reason to stop
+		_ = bar.Set64(done) // a bar that cannot be drawn is no reason to stop
 	})
 	if bar != nil {
 		_ = bar.Finish()
