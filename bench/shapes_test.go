@@ -105,14 +105,18 @@ func TestFaultsFailTheRun(t *testing.T) {
 // watch runs w, and returns the methods of one kind that passed, with their content.
 func watch(t *testing.T, w bench.Workload, kind frame.MethodID) (seen [][]byte) {
 	t.Helper()
+	passed := make(chan []byte, 1000)
 	b := faulty(t, func(id frame.MethodID, frames []byte) []byte {
 		if id == kind {
-			seen = append(seen, frames)
+			passed <- frames
 		}
 		return frames
 	})
 	if _, err := bench.Run(t.Context(), b, w, bench.Options{}); err != nil {
 		t.Fatal(err)
+	}
+	for len(passed) > 0 {
+		seen = append(seen, <-passed)
 	}
 	return seen
 }
