@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/warrenmq/warren/frame"
 )
@@ -19,8 +18,10 @@ const (
 func (a *actor) act() {
 	switch n := a.IntN(100); {
 	case a.closing:
-	case n < 30:
+	case n < 28:
 		a.publishBurst()
+	case n < 31:
+		a.request()
 	case n < 60:
 		a.settleSome()
 	case n < 72:
@@ -38,46 +39,6 @@ func (a *actor) act() {
 	default:
 		a.closeChannel()
 	}
-}
-
-func (a *actor) publishBurst() {
-	to := []*account{pick(a.dice, a.sources...)}
-	p := publication{key: to[0].name}
-	if a.oneIn(4) {
-		p.exchange, to = fanout, a.fanned
-	}
-	mayBeRefused := slices.ContainsFunc(to, (*account).refuses)
-	if a.mode == transactional && mayBeRefused {
-		return // a refusal would close the channel
-	}
-	for range pick(a.dice, 1, 1, 1, 3, 10, 80) {
-		m := &message{publisher: a.serial, size: a.bodySize(), ttl: forever, priority: pick[uint8](a.dice, 0, 0, 0, 3, 200)}
-		m.persistent = a.IntN(4) < a.persistentQuarters
-		if p.expiration = ""; a.oneIn(6) {
-			m.ttl = pick(a.dice, 0, time.Second, 3*time.Second)
-			p.expiration = strconv.Itoa(int(m.ttl.Milliseconds()))
-		}
-		a.ledger.add(m, to)
-		p.persistent, p.priority, p.body = m.persistent, m.priority, m.body()
-		a.send(p.frames(a.id, a.decoder.frameMax))
-		if a.mode == transactional {
-			a.uncommitted = append(a.uncommitted, m)
-			continue
-		}
-		a.onceRead(func() { a.ledger.offer(m) })
-		if a.mode == confirmed {
-			a.published = append(a.published, m)
-		} else if !mayBeRefused {
-			a.owedAtClose = append(a.owedAtClose, m)
-		}
-	}
-}
-
-func (a *actor) bodySize() int {
-	if a.oneIn(40) {
-		return idSize + a.IntN(pick(a.dice, 5000, 5000, 40_000, 300_000))
-	}
-	return idSize + a.IntN(pick(a.dice, 20, 20, 600))
 }
 
 // settlement ends a delivery. One that leaves the message alive is a requeue.
@@ -220,14 +181,18 @@ func (a *actor) redeclare() {
 // churn adds a queue to the fanout or deletes it, so that publishes and deliveries race with both.
 func (a *actor) churn() {
 	if a.scratch != "" {
-		a.deleteScratch()
+		if a.oneIn(3) {
+			a.call(&frame.QueuePurge{Queue: a.scratch}, frame.IDQueuePurgeOk, nil)
+		} else {
+			a.deleteScratch()
+		}
 		return
 	}
 	name, durable := fmt.Sprint("scratch-", a.nextSerial()), a.oneIn(2)
 	a.scratch, a.scratches[name] = name, mayExist
 	a.call(&frame.QueueDeclare{
 		Queue: name, Durable: durable, Exclusive: !durable, AutoDelete: !durable && a.oneIn(2),
-		Arguments: table("x-queue-master-locator", "random"),
+		Arguments: table("x-queue-master-locator", pick(a.dice, "random", "random", "balanced", "client-local")),
 	}, frame.IDQueueDeclareOk, func(reply) {
 		if durable && a.scratch == name {
 			a.scratches[name] = mustExist

@@ -31,6 +31,9 @@ type actor struct {
 	uncommitted []*message
 	settlements []settlement // uncommitted
 
+	listening           bool // for direct replies
+	unreturned, awaited []*message
+
 	prefetch      int
 	subscriptions []*subscription // cancelled ones and gets too
 	lastTag       uint64
@@ -109,7 +112,12 @@ func (a *actor) receive(r reply) {
 		a.hearVerdict(m.DeliveryTag, m.Multiple, true)
 	case *frame.BasicNack:
 		a.hearVerdict(m.DeliveryTag, m.Multiple, false)
+	case *frame.BasicReturn:
+		a.hearReturn(r)
 	case *frame.BasicDeliver:
+		if m.ConsumerTag == replyTag {
+			a.hearDirectReply(r)
+		}
 		var via *subscription
 		if i := slices.IndexFunc(a.subscriptions, func(s *subscription) bool { return s.tag == m.ConsumerTag }); i >= 0 {
 			via = a.subscriptions[i]

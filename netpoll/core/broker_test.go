@@ -48,6 +48,7 @@ type broker struct {
 	threads  []*thread
 	jobs     []*job
 	failure  error // of a log
+	lastPort uint16
 }
 
 // thread stands in for a core's poller.
@@ -133,9 +134,10 @@ func (b *broker) finishJobs() bool {
 // accept gives a core a new connection.
 func (b *broker) accept(core int) *socket {
 	t := b.threads[core]
-	s := &socket{broker: b, thread: t, room: unlimited, readable: true, writable: true}
+	b.lastPort++
+	s := &socket{broker: b, thread: t, peer: netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), b.lastPort), room: unlimited, readable: true, writable: true}
 	t.Post(func() {
-		s.session = t.Sessions.Open(s, session.Transport{Peer: netip.MustParseAddrPort("127.0.0.1:1")})
+		s.session = t.Sessions.Open(s, session.Transport{Peer: s.peer})
 	})
 	t.step()
 	return s

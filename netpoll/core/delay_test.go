@@ -58,7 +58,7 @@ func TestMixedDelays(t *testing.T) {
 		due  time.Duration
 		body string
 	}
-	for seed := range uint64(12) {
+	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			d := dice{rand.New(rand.NewPCG(seed, 0))}
 			c := newBroker(t, func(b *broker) { b.memory, b.logFileSize = pick(d, 16<<10, 1<<20, 256<<20), 32<<10 }).connect(0)

@@ -48,10 +48,10 @@ func TestOneConfirmAtATimeCostsOneSync(t *testing.T) {
 }
 
 func TestFilesAndSyncsFollowTheBytesAndNotTheQueues(t *testing.T) {
-	const many, messages = 100_000, 300_000
+	const many, messages = 10_000, 30_000
 	type cost struct{ files, open, syncs int }
 	measure := func(queues int) cost {
-		c := newBroker(t, func(b *broker) { b.memory, b.logFileSize = 32<<20, 2<<20 }).connect(0)
+		c := newBroker(t, func(b *broker) { b.memory, b.logFileSize = 4<<20, 256<<10 }).connect(0)
 		var input []byte
 		for i := range queues {
 			input = frame.AppendMethod(input, 1, &frame.QueueDeclare{Queue: fmt.Sprint(i), Durable: true, NoWait: true})

@@ -14,7 +14,8 @@ const (
 	spaceFloor = 1 << 20
 	roomyDisk  = 1 << 40
 	// shutdownStep is the one of core.StopSteps that closes the connections.
-	shutdownStep = 2
+	shutdownStep   = 2
+	replayPatience = 1000
 )
 
 // existence is what the broker's answers have promised about a queue, should it restart.
@@ -42,6 +43,8 @@ func (s *simulation) mishap() {
 
 func (s *simulation) resizeDisk(size int64) {
 	s.disk.Resize(size)
+	s.cramped = size < roomyDisk
+	s.doubtOusted()
 	t := s.threads[0]
 	t.Post(t.Shard.Disk.CheckSpace)
 }
@@ -104,6 +107,14 @@ func (s *simulation) crashSoon() {
 // stopAndStart stops the broker by the book, unless it crashes on the way.
 func (s *simulation) stopAndStart() {
 	s.inspector.socket.reset()
+	// The management API stops first, but does not wait long for a replay.
+	s.stopReplay()
+	for turns := 0; s.moving != nil && s.moving.waiting; turns++ {
+		if turns == replayPatience || !s.turn() {
+			s.ledger.doubt()
+			break
+		}
+	}
 	if s.oneIn(4) {
 		s.disk.StopAfter(s.IntN(60))
 	}
@@ -139,7 +150,8 @@ func (s *simulation) restart(clean bool) {
 			a.leave(true)
 		}
 	}
-	s.peers, s.faulty = nil, false
+	s.peers, s.faulty, s.peeking, s.moving = nil, false, nil, nil
+	s.restarts++
 	for {
 		if s.ledger.restart(clean); s.oneIn(3) {
 			s.disk.Kill()
@@ -159,6 +171,9 @@ func (s *simulation) restart(clean bool) {
 		}
 	}
 	s.disk.StopAfter(-1)
+	if s.definition(fleeting) != nil {
+		s.fleetingEnd = s.messageTime.now + fleetingLasts
+	}
 	s.checkDefinitions()
 	s.redeclareTransient()
 }

@@ -18,6 +18,7 @@ type peer struct {
 	effects []effect
 	leaving bool
 	dropped bool // nothing more will be sent
+	ousted  bool // by the operator
 }
 
 // effect is what follows once the broker has read the stream up to an offset.
@@ -75,6 +76,7 @@ func (p *peer) transmit(n int) {
 // receive acts on what the broker has written.
 func (p *peer) receive() {
 	for _, r := range p.decoder.decode(p, &p.socket.out) {
+		p.trace = p.trace*31 + uint64(p.moves) + uint64(r.channel)<<20 + uint64(frame.ID(r.method))<<24 + uint64(len(r.body))<<40
 		switch m := r.method.(type) {
 		case *frame.ConnectionStart, *frame.ConnectionTune, *frame.ConnectionOpenOk, *frame.ConnectionBlocked, *frame.ConnectionUnblocked:
 		case *frame.ConnectionCloseOk:

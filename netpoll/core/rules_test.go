@@ -45,6 +45,9 @@ func randomRules(d dice, name string) queueRules {
 
 func (r *queueRules) refuses() bool { return r.overflow != "" && r.overflow != "drop-head" }
 
+// takesDelays leaves out the queues that could lose a message after the delayed exchange has confirmed it.
+func (r *queueRules) takesDelays() bool { return !r.refuses() && !r.transient }
+
 func (a *account) declaration() *frame.QueueDeclare {
 	var arguments []any
 	add := func(wanted bool, name string, value any) {

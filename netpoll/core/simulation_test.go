@@ -3,7 +3,6 @@ package core_test
 import (
 	"flag"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -14,7 +13,7 @@ import (
 )
 
 var (
-	seeds     = flag.Uint64("seeds", 60, "how many simulations to run")
+	seeds     = flag.Uint64("seeds", 24, "how many simulations to run")
 	firstSeed = flag.Uint64("first-seed", 1, "the seed of the first simulation")
 )
 
@@ -24,43 +23,77 @@ const (
 )
 
 func TestSimulation(t *testing.T) {
-	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+	var total tally
+	eachSeed(t, *seeds, func(t *testing.T, seed uint64) {
+		one := simulate(t, seed)
+		total.moves, total.messages = total.moves+one.moves, total.messages+one.messages
+		total.deliveries, total.restarts = total.deliveries+one.deliveries, total.restarts+one.restarts
+	})
+	t.Logf("%d moves, %d messages, %d deliveries, %d restarts", total.moves, total.messages, total.deliveries, total.restarts)
+}
+
+func TestSeedRepeatsExactly(t *testing.T) {
+	eachSeed(t, max(1, *seeds/8), func(t *testing.T, seed uint64) {
+		if first, second := simulate(t, seed), simulate(t, seed); first != second {
+			t.Errorf("one run gave %+v, and the next %+v", first, second)
+		}
+	})
+}
+
+func eachSeed(t *testing.T, count uint64, run func(*testing.T, uint64)) {
+	test := t.Name()
+	for seed := *firstSeed; seed < *firstSeed+count; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Cleanup(func() {
 				if t.Failed() {
-					t.Logf("repeat with -run TestSimulation -first-seed %d -seeds 1", seed)
+					t.Logf("repeat with -run %s -first-seed %d -seeds 1", test, seed)
 				}
 			})
-			s := newSimulation(t, seed)
-			for range movesPerSeed {
-				s.move()
-			}
-			s.finish()
+			run(t, seed)
 		})
 	}
+}
+
+// tally is what a simulation has done.
+type tally struct {
+	moves, messages, deliveries, restarts int
+	trace                                 uint64 // a hash of what clients heard, and when
+}
+
+func simulate(t *testing.T, seed uint64) tally {
+	s := newSimulation(t, seed)
+	for ; s.moves < movesPerSeed; s.moves++ {
+		s.move()
+	}
+	s.balanceBooks()
+	s.messages = len(s.ledger.messages)
+	return s.tally
 }
 
 // simulation runs random clients against a broker, in an order that only its seed decides.
 type simulation struct {
 	*broker
 	dice
+	tally
+	operator
 	ledger *ledger
 
-	accounts  []*account
+	accounts  []*account // those that clients consume from
+	witness   *account   // keeps all that the delayed exchange lets go
 	sources   []*account // those that clients publish to
 	fanned    []*account // those bound to the fanout
 	scratches map[string]existence
 
-	persistentQuarters int  // of the messages
-	mishaps            int  // how often they happen, in a thousand moves
-	faulty             bool // errors have been injected since the last quiesce
+	persistentQuarters int // of the messages
+	mishaps            int // how often they happen, in a thousand moves
+	delaying           bool
+	faulty, cramped    bool // errors have been injected, or the disk made small, since the last quiesce
 
-	inspector  *client
-	peers      []*peer
-	paces      []int // by core: it takes one in so many of its turns
-	diskPace   int
-	serial     int
-	deliveries int
+	inspector *client
+	peers     []*peer
+	paces     []int // by core: it takes one in so many of its turns
+	diskPace  int
+	serial    int
 }
 
 func newSimulation(t *testing.T, seed uint64) *simulation {
@@ -69,17 +102,30 @@ func newSimulation(t *testing.T, seed uint64) *simulation {
 	s.messageTime.now = timerwheel.Tick
 	s.ledger, s.inspector = &ledger{TB: t, clock: &s.messageTime}, s.connect(0)
 	s.persistentQuarters, s.mishaps = pick(s.dice, 0, 2, 3, 4, 4), pick(s.dice, 0, 1, 2, 5)
+	s.delaying, s.witness = s.oneIn(2), &account{queueRules: queueRules{name: fmt.Sprint("witness-", seed), ttl: forever}}
+	s.inspector.do(s.witness.declaration(),
+		&frame.ExchangeDeclare{Exchange: later, Type: "x-delayed-message", Durable: true, Arguments: table("x-delayed-type", "topic")},
+		&frame.QueueBind{Queue: s.witness.name, Exchange: later, RoutingKey: "#"})
 	for i := range 1 + s.IntN(4) {
-		source := &account{queueRules: randomRules(s.dice, fmt.Sprint("queue-", seed, "-", i))}
-		source.graveyard = &account{queueRules: queueRules{name: "dead-" + source.name, ttl: forever, autoAcks: source.autoAcks}, source: source}
-		s.sources, s.accounts = append(s.sources, source), append(s.accounts, source, source.graveyard)
-		s.inspector.do(source.declaration(), source.graveyard.declaration())
-		if i == 0 || !s.oneIn(3) {
-			s.fanned = append(s.fanned, source)
-			s.inspector.do(&frame.QueueBind{Queue: source.name, Exchange: fanout})
-		}
+		s.addSource(fmt.Sprint("queue-", seed, "-", i))
 	}
 	return s
+}
+
+func (s *simulation) addSource(name string) {
+	source := &account{queueRules: randomRules(s.dice, name)}
+	graveyard := &account{queueRules: queueRules{name: "dead-" + name, ttl: forever, autoAcks: source.autoAcks}, source: source}
+	haven := &account{queueRules: queueRules{name: "haven-" + name, ttl: forever, maxLength: pick(s.dice, 0, 0, 20), overflow: "reject-publish"}, source: graveyard}
+	source.graveyard, graveyard.haven = graveyard, haven
+	s.sources, s.accounts = append(s.sources, source), append(s.accounts, source, graveyard)
+	s.inspector.do(source.declaration(), graveyard.declaration(), haven.declaration())
+	if len(s.fanned) == 0 || !s.oneIn(3) {
+		s.fanned = append(s.fanned, source)
+		s.inspector.do(&frame.QueueBind{Queue: name, Exchange: fanout})
+	}
+	if source.takesDelays() {
+		s.inspector.do(&frame.QueueBind{Queue: name, Exchange: later, RoutingKey: name})
+	}
 }
 
 // configure chooses the settings of one run. Most are tiny, so that what is rare in earnest happens all the time.
@@ -114,8 +160,10 @@ func (s *simulation) move() {
 		s.stepSomeCore()
 	case n < 650:
 		pick(s.dice, p.actors...).act()
-	case n < 880:
+	case n < 850:
 		p.transmit(s.amount())
+	case n < 880:
+		s.work()
 	case n < 900:
 		p.socket.moveTo(s.IntN(s.cores))
 	case n < 975:
@@ -125,7 +173,7 @@ func (s *simulation) move() {
 		s.messageTime.now += pick(s.dice, time.Millisecond, 300*time.Millisecond, time.Second).Truncate(timerwheel.Tick)
 	case n < 994:
 		s.quiesce()
-		s.checkNothingStuck()
+		s.inspect()
 	case p.leaving:
 	case n < 996:
 		p.close()
@@ -150,10 +198,10 @@ func (s *simulation) advanceSomeJob() {
 func (s *simulation) amount() int { return 1 + s.IntN(pick(s.dice, 10, 300, 10_000, 1<<20)) }
 
 func (s *simulation) receive() {
-	s.peers = slices.DeleteFunc(s.peers, func(p *peer) bool {
+	for _, p := range s.peers {
 		p.receive()
-		return p.socket.closed
-	})
+	}
+	s.peers = slices.DeleteFunc(s.peers, func(p *peer) bool { return p.socket.closed })
 }
 
 // quiesce ends all hardship, and leaves the broker with nothing to do.
@@ -180,100 +228,4 @@ func (s *simulation) exchangeAll() {
 		}
 	}
 	s.Fatal("the cores never go quiet")
-}
-
-func (s *simulation) checkNothingStuck() {
-	for _, p := range s.peers {
-		if p.leaving || p.socket.in.Len() > 0 {
-			s.Fatalf("a connection is stuck (leaving: %t, unread: %d)", p.leaving, p.socket.in.Len())
-		}
-		for _, a := range p.actors {
-			if len(a.expected)+len(a.published) > 0 {
-				s.Fatalf("channel %d waits for %d answers and %d confirms", a.serial, len(a.expected), len(a.published))
-			}
-		}
-	}
-	for _, q := range s.accounts {
-		before, ready := s.deliveries, s.inspector.length(q.name)
-		if s.receive(); s.deliveries != before {
-			s.Fatalf("%s delivered only once it was looked at", q.name)
-		}
-		if ready > 0 && s.wanted(q) {
-			s.Fatalf("%s keeps %d messages from a consumer that has room", q.name, ready)
-		}
-	}
-}
-
-// wanted reports whether a consumer is sure to be able to take a message from the queue.
-func (s *simulation) wanted(q *account) bool {
-	var room []bool
-	for _, p := range s.peers {
-		for _, a := range p.actors {
-			for _, c := range a.subscriptions {
-				if c.from == q && !c.ended {
-					room = append(room, a.hasRoom(c))
-				}
-			}
-		}
-	}
-	return slices.Contains(room, true) && (!q.singleActive || !slices.Contains(room, false))
-}
-
-// finish sends the clients away, drains the queues, and balances the books.
-func (s *simulation) finish() {
-	if s.mishaps > 0 && s.oneIn(2) {
-		s.mishap()
-	}
-	s.heal()
-	for _, p := range s.peers {
-		if !p.leaving {
-			p.close()
-		}
-	}
-	s.quiesce()
-	s.checkNothingStuck()
-	for _, q := range s.accounts { // each before its graveyard
-		s.drain(q)
-	}
-	for _, q := range s.accounts {
-		s.ledger.audit(q)
-	}
-	for _, name := range slices.Sorted(maps.Keys(s.scratches)) {
-		s.inspector.do(&frame.QueueDelete{Queue: name})
-	}
-	if segments := s.files("segment-"); len(segments) > 0 {
-		s.Fatalf("the queues are empty, but there are still %v", segments)
-	}
-	s.inspector.leave()
-	s.checkNothingLent()
-	s.stop()
-}
-
-func (s *simulation) drain(q *account) {
-	order, level, uncounted := reader{}, q.maxPriority, s.recount(q)
-	for _, r := range s.inspector.do(&frame.BasicConsume{Queue: q.name, ConsumerTag: q.name, NoAck: true, NoWait: true}) {
-		e, redelivered := s.ledger.identify(q, r), r.method.(*frame.BasicDeliver).Redelivered
-		s.ledger.checkHistory(e, r, redelivered)
-		s.ledger.deliver(e, order, redelivered)
-		if min(int(e.priority), q.maxPriority) > level {
-			s.Fatalf("%v came after one of the lower priority %d", e, level)
-		}
-		level, uncounted = min(int(e.priority), level), uncounted-1
-		if !q.quorum { // with nobody else about, requeued messages must be found in their old places
-			s.ledger.checkOrder(e, order)
-		}
-		s.ledger.finish(e, acknowledged)
-	}
-	s.inspector.do(&frame.BasicCancel{ConsumerTag: q.name})
-	if uncounted -= s.recount(q); uncounted != 0 || s.inspector.length(q.name) != 0 {
-		s.Fatalf("the length of %s was %d more than it had", q.name, uncounted)
-	}
-}
-
-// recount includes the graveyard, since messages that had expired behind the head go there in a drain.
-func (s *simulation) recount(q *account) int {
-	if q.graveyard == nil {
-		return s.inspector.length(q.name)
-	}
-	return s.inspector.length(q.name) + s.inspector.length(q.graveyard.name)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"net/netip"
 	"slices"
 	"syscall"
 
@@ -18,6 +19,7 @@ type socket struct {
 	broker  *broker
 	thread  *thread // nil between two
 	session *session.Session
+	peer    netip.AddrPort
 	onRead  func(total int) // if not nil, is told how much the broker has read
 
 	in, out  bytes.Buffer

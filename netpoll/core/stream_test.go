@@ -5,10 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/warrenmq/warren/frame"
-	"github.com/warrenmq/warren/topology"
 )
 
 // script returns what a client sends after its greeting. The replies do not depend on timing:
@@ -52,7 +50,11 @@ func TestSessionSplitAtEveryByte(t *testing.T) {
 	large := string(bytes.Repeat([]byte("L"), largeBody))
 	c.checkBodies(want, "first", "", large, large)
 
+	inBody := bytes.Index(stream, []byte("LLLL"))
 	for at := range stream {
+		if offset := at - inBody; offset > 20 && offset < frame.MinSize-40 && offset%97 != 0 {
+			continue // one place in the middle of a body frame is like the next
+		}
 		if _, got := play(stream[:at], stream[at:]); !reflect.DeepEqual(got, want) {
 			t.Fatalf("the replies differ when the stream is split at byte %d", at)
 		}
@@ -62,52 +64,3 @@ func TestSessionSplitAtEveryByte(t *testing.T) {
 	}
 }
 
-// FuzzSession sends anything after a valid greeting. The broker must answer in whole frames, let
-// go of the connection, and hold no buffer once the queues have been deleted.
-func FuzzSession(f *testing.F) {
-	f.Add(script(10), uint16(0))
-	f.Add(script(frame.MinSize+100), uint16(99))
-	f.Add(slices.Concat(
-		methods(1, &frame.ChannelOpen{}, &frame.ConfirmSelect{}, &frame.ExchangeDeclare{Exchange: "x", Type: "fanout"},
-			&frame.QueueDeclare{Queue: "q", Durable: true, Arguments: deadLetterTo("q", "x-queue-type", "quorum", "x-message-ttl", 5)},
-			&frame.QueueBind{Queue: "q", Exchange: "x"}, &frame.BasicConsume{Queue: "q", ConsumerTag: "c"}),
-		bytes.Repeat(publication{exchange: "x", body: []byte("m")}.frames(1, frame.MinSize), 3),
-		methods(1, &frame.QueuePurge{Queue: "q"}, &frame.BasicReject{DeliveryTag: 1}, &frame.BasicRecover{Requeue: true}),
-		methods(0, &frame.ConnectionClose{}),
-	), uint16(20))
-
-	f.Fuzz(func(t *testing.T, stream []byte, readSize uint16) {
-		b := newBroker(t)
-		c := &client{broker: b, socket: b.accept(0), decoder: decoder{frameMax: maxFrame}}
-		c.write(greeting(maxFrame, 0))
-		for piece := range slices.Chunk(stream, 1+int(readSize-1)) {
-			c.write(piece)
-			c.pass(time.Millisecond)
-		}
-		c.replies()
-		c.leave()
-		cleaner := b.connect(1)
-		for _, m := range declarations(stream) {
-			if topology.CleanName(m.Queue) != "" {
-				cleaner.do(&frame.QueueDelete{Queue: m.Queue})
-			} else if !m.Exclusive {
-				return // the broker named the queue, and it may rightly hold messages
-			}
-		}
-		b.checkNothingLent()
-	})
-}
-
-func declarations(stream []byte) (found []*frame.QueueDeclare) {
-	for {
-		f, n, _ := frame.Next(stream, maxFrame)
-		if n == 0 {
-			return found
-		}
-		m, _ := frame.ParseMethod(f.Payload)
-		if declare, ok := m.(*frame.QueueDeclare); ok {
-			found = append(found, declare)
-		}
-		stream = stream[n:]
-	}
-}

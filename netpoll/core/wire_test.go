@@ -3,6 +3,7 @@ package core_test
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/warrenmq/warren/frame"
@@ -60,6 +61,8 @@ type publication struct {
 	persistent    bool
 	priority      uint8
 	expiration    string
+	replyTo       string
+	mandatory     bool
 	body          []byte
 }
 
@@ -74,10 +77,14 @@ func (p publication) frames(channel uint16, frameMax int) []byte {
 	if p.priority != 0 {
 		props = props.AppendWith(nil, frame.Priority, []byte{p.priority})
 	}
+	if p.replyTo != "" {
+		props = props.AppendWith(nil, frame.ReplyTo, []byte(p.replyTo))
+	}
 	if p.expiration != "" {
 		props = props.AppendWith(nil, frame.Expiration, []byte(p.expiration))
 	}
-	b := methods(channel, &frame.BasicPublish{Exchange: p.exchange, RoutingKey: p.key})
+	publish := &frame.BasicPublish{Exchange: p.exchange, RoutingKey: p.key, Mandatory: p.mandatory}
+	b := frame.AppendMethod(make([]byte, 0, len(props)+len(p.body)+len(p.body)/256+128), channel, publish)
 	return frame.AppendBody(frame.AppendHeader(b, channel, len(p.body), props), channel, p.body, frameMax)
 }
 
@@ -130,6 +137,7 @@ func (d *decoder) add(tb testing.TB, f frame.Frame) (complete bool) {
 	case frame.TypeHeader:
 		_, size, props, _ := frame.ParseHeader(f.Payload)
 		d.partial.props, d.missing = bytes.Clone(props), int(size)
+		d.partial.body = slices.Grow(d.partial.body, d.missing)
 	case frame.TypeBody:
 		d.partial.body, d.missing = append(d.partial.body, f.Payload...), d.missing-len(f.Payload)
 	case frame.TypeHeartbeat:

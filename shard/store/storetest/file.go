@@ -14,7 +14,7 @@ type inode struct {
 	number         int
 	cached, stored []byte
 	// dirty has each sector as it was after each write, since the disk may have taken it at any time.
-	dirty    []sector
+	dirty    []version
 	versions []byte
 }
 
@@ -23,10 +23,13 @@ func (f *FS) newInode() *inode {
 	return &inode{number: f.inodes}
 }
 
-// sector is one version of one. Its bytes are in its inode's versions.
-type sector struct{ offset, start, end int }
+// version is the sectors that one write touched. Their bytes are in its inode's versions.
+type version struct{ offset, start, end int }
 
 func overwrite(contents, data []byte, offset int) []byte {
+	if end := offset + len(data); end > cap(contents) { // doubling, since append would copy a large file many times
+		contents = append(make([]byte, 0, max(end, 2*cap(contents))), contents...)
+	}
 	if gap := offset - len(contents); gap > 0 {
 		contents = append(contents, make([]byte, gap)...)
 	}
@@ -36,18 +39,19 @@ func overwrite(contents, data []byte, offset int) []byte {
 
 func (n *inode) write(data []byte, offset int) {
 	n.cached = overwrite(n.cached, data, offset)
-	for at := offset - offset%sectorSize; at < offset+len(data); at += sectorSize {
-		start := len(n.versions)
-		n.versions = append(n.versions, n.cached[at:min(at+sectorSize, len(n.cached))]...)
-		n.dirty = append(n.dirty, sector{at, start, len(n.versions)})
-	}
+	first, end := offset-offset%sectorSize, (offset+len(data)+sectorSize-1)/sectorSize*sectorSize
+	start := len(n.versions)
+	n.versions = overwrite(n.versions, n.cached[first:min(end, len(n.cached))], start)
+	n.dirty = append(n.dirty, version{first, start, len(n.versions)})
 }
 
 // writeBack stores the dirty sectors that keep chooses, and forgets that the others were dirty.
 func (n *inode) writeBack(keep func() bool) {
-	for _, s := range n.dirty {
-		if keep() {
-			n.stored = overwrite(n.stored, n.versions[s.start:s.end], s.offset)
+	for _, v := range n.dirty {
+		for at := v.start; at < v.end; at += sectorSize {
+			if keep() {
+				n.stored = overwrite(n.stored, n.versions[at:min(at+sectorSize, v.end)], v.offset+at-v.start)
+			}
 		}
 	}
 	n.dirty, n.versions = n.dirty[:0], n.versions[:0]

@@ -1,0 +1,191 @@
+package core_test
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/warrenmq/warren/frame"
+	"github.com/warrenmq/warren/shard"
+	"github.com/warrenmq/warren/topology"
+)
+
+func asReply(m shard.Peeked) reply { return reply{props: m.Record.Properties(), body: m.Body} }
+
+// takeStock peeks at all of a quiet queue, in pages of any size, and compares it with the ledger and the queue's counts.
+func (s *simulation) takeStock(q *account) (entries []*entry, found []shard.Peeked) {
+	before, definition := s.stats(q.name), s.definition(q.name)
+	var bytes int64
+	for {
+		p := s.runPeek(&shard.Peek{Queue: definition, Offset: int64(len(found)), Count: pick(s.dice, 1, 70, 500, math.MaxInt), Truncate: math.MaxInt})
+		if p.Err != nil {
+			s.Fatalf("cannot peek at %s: %v", q.name, p.Err)
+		}
+		if len(p.Messages) == 0 {
+			break
+		}
+		for _, m := range p.Messages {
+			e := s.ledger.identify(q, asReply(m))
+			s.ledger.checkReady(e)
+			entries, found, bytes = append(entries, e), append(found, m), bytes+int64(e.size)
+		}
+	}
+	if int64(len(found)) != before.Ready || bytes != before.ReadyBytes {
+		s.Fatalf("%s has %d messages and %d bytes, but counts %d and %d", q.name, len(found), bytes, before.Ready, before.ReadyBytes)
+	}
+	if limits := definition.Settings(); limits.Overflow == topology.DropHead && before.Ready > limits.MaxLength {
+		s.Fatalf("%s has %d messages, past its limit of %d", q.name, before.Ready, limits.MaxLength)
+	}
+	after := s.stats(q.name)
+	if after.Memory = before.Memory; after != before {
+		s.Fatalf("a peek changed %s from %+v to %+v", q.name, before, after)
+	}
+	return entries, found
+}
+
+func (s *simulation) purge(q *account) {
+	entries, _ := s.takeStock(q)
+	if n := only[*frame.QueuePurgeOk](s.inspector, s.inspector.do(&frame.QueuePurge{Queue: q.name})).Messages; int(n) != len(entries) {
+		s.Fatalf("a purge took %d of the %d messages in %s", n, len(entries), q.name)
+	}
+	for _, e := range entries {
+		s.ledger.finish(e, purged)
+		e.forgetForGood()
+	}
+}
+
+// checkDelays checks that all that is due has come, with equal delays in order, and that the rest is counted.
+func (s *simulation) checkDelays() {
+	entries, _ := s.takeStock(s.witness)
+	come, last := map[*entry]bool{}, reader{}
+	for _, e := range entries {
+		key := stream{publisher: e.publisher, delay: e.delay}
+		if come[e] && !e.doubtful || !come[e] && last[key] > e.id {
+			s.Fatalf("%v came twice, or after message %d of the same channel and delay", e, last[key])
+		}
+		come[e], last[key] = true, max(last[key], e.id)
+	}
+	var least, most int64
+	for _, e := range s.witness.entries {
+		if e.offered && (!come[e] || e.doubtful) {
+			most++
+		}
+		if e.owed && !e.excused && !come[e] && e.ttl == forever {
+			if least++; e.due(s.messageTime.now) {
+				s.Fatalf("%v was due by %v, and has not come at %v", e, e.dueBy, s.messageTime.now)
+			}
+		}
+	}
+	if n := s.pendingDelays(); n < least || n > most {
+		s.Fatalf("%d messages are counted as delayed, want from %d to %d", n, least, most)
+	}
+}
+
+// checkReplay replays a quiet graveyard. What it moves and what it leaves must both keep their order.
+func (s *simulation) checkReplay(q *account) {
+	before, _ := s.takeStock(q)
+	earlier := s.stats(q.haven.name).Ready
+	plan := s.planReplay(q)
+	r := &replaying{thread: s.threads[plan.Queue.Shard]}
+	if s.onShard(plan.Queue.Shard, func(at *shard.Shard) { r.replay, r.Err = at.NewReplay(plan) }); r.Err != nil || s.finish(r).Err != nil {
+		s.Fatalf("cannot replay %s: %v", q.name, r.Err)
+	}
+	left, _ := s.takeStock(q)
+	moved, _ := s.takeStock(q.haven)
+	if moved = moved[earlier:]; len(moved)+len(left) != len(before) || !plan.DryRun && r.Moved != int64(len(moved)) || plan.DryRun && len(moved) > 0 {
+		s.Fatalf("a replay of %d messages moved %d and left %d, and says %+v", len(before), len(moved), len(left), r.ReplayProgress)
+	}
+	for _, part := range [][]*entry{moved, left} {
+		rest := before
+		for _, e := range part {
+			i := slices.IndexFunc(rest, func(other *entry) bool { return other.message == e.message })
+			if i < 0 {
+				s.Fatalf("after a replay, %v is out of order", e)
+			}
+			rest = rest[i+1:]
+		}
+	}
+}
+
+// drain consumes all of a queue, which must give what a peek has shown, less what has expired.
+func (s *simulation) drain(q *account) {
+	entries, found := s.takeStock(q)
+	var shown, given []*entry
+	for i, e := range entries {
+		if deadline := found[i].Deadline; deadline == 0 || deadline > s.messageTime.now {
+			shown = append(shown, e)
+		}
+	}
+	order, level := reader{}, q.maxPriority
+	for _, r := range s.inspector.takeAll(q.name) {
+		if r.props == nil {
+			continue
+		}
+		e, redelivered := s.ledger.identify(q, r), r.method.(*frame.BasicDeliver).Redelivered
+		s.ledger.checkHistory(e, r, redelivered)
+		s.ledger.deliver(e, order, redelivered)
+		if min(int(e.priority), q.maxPriority) > level {
+			s.Fatalf("%v came after one of the lower priority %d", e, level)
+		}
+		level, given = min(int(e.priority), level), append(given, e)
+		if !q.quorum { // with nobody else about, requeued messages must be found in their old places
+			s.ledger.checkOrder(e, order)
+		}
+		s.ledger.finish(e, acknowledged)
+	}
+	// An expiry changes how a quorum queue's two priorities take turns.
+	if len(given) != len(shown) || !slices.Equal(given, shown) && (!q.quorum || len(shown) == len(entries)) {
+		s.Fatalf("%s gave %v, but a peek had shown %v", q.name, given, shown)
+	}
+}
+
+// balanceBooks sends the clients away, drains the queues, and checks that nothing is missing or left over.
+func (s *simulation) balanceBooks() {
+	if s.mishaps > 0 && s.oneIn(2) {
+		s.mishap()
+	}
+	s.heal()
+	s.goHome()
+	for _, p := range s.peers {
+		if !p.leaving {
+			p.close()
+		}
+	}
+	s.quiesce()
+	s.messageTime.now += pick(s.dice, 2*time.Second, time.Hour) // for held dead letters
+	for s.quiesce(); s.pendingDelays() > 0 && s.messageTime.now < forever/2; s.quiesce() {
+		s.messageTime.now += time.Minute
+	}
+	s.inspect()
+	s.checkDelays()
+	for _, q := range s.sources {
+		s.drain(q)
+		s.checkReplay(q.graveyard)
+		s.drain(q.graveyard)
+		s.drain(q.graveyard.haven)
+		s.ledger.audit(q)
+		s.ledger.audit(q.graveyard)
+	}
+	s.checkNothingLeft()
+}
+
+func (s *simulation) checkNothingLeft() {
+	for _, name := range s.queueNames() {
+		if s.definition(name).Owner != 0 {
+			s.Fatalf("%s has outlived its connection", name)
+		}
+		if _, scratch := s.scratches[name]; scratch || name == fleeting || name == s.witness.name {
+			s.inspector.do(&frame.QueueDelete{Queue: name})
+		}
+	}
+	if segments := s.files("segment-"); len(segments) > 0 {
+		s.Fatalf("the queues are empty, but there are still %v", segments)
+	}
+	s.checkTotals()
+	if t := s.queueTotals(); t.Ready != 0 || t.Delayed != 0 || t.Memory != 0 {
+		s.Fatalf("the queues are empty, but count %d ready, %d delayed and %d bytes of memory", t.Ready, t.Delayed, t.Memory)
+	}
+	s.inspector.leave()
+	s.checkNothingLent()
+	s.stop()
+}
