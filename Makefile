@@ -1,16 +1,21 @@
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 
-# Extra arguments for run and bench, as in: make bench ARGS='ack 1k'
+# Extra arguments for run, bench, profile and dist, as in: make profile ARGS=--web
 ARGS ?=
+# What bench runs, and where it puts its results.
+SUITE ?= suite
+RUNS ?= 3
+RESULTS ?= results
 # What profile loads the broker with, and for how many seconds it records.
 WORKLOAD ?= small
 PROFILE_SECONDS ?= 10
 
 LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= bin/golangci-lint-$(LINT_VERSION)
+NFPM_VERSION := v2.48.0
 
-.PHONY: help run build test test-race test-clients test-differential lint bench profile
+.PHONY: help run build test test-race test-clients test-ui test-differential lint bench profile dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -30,6 +35,9 @@ test-race: ## Run them under the race detector (needs a C compiler)
 test-clients: ## Run real clients against the broker (needs Java, Maven, Python and Node)
 	go test -tags clients -count=1 ./conformance/clients
 
+test-ui: ## Run the dashboard in a browser (needs Chromium)
+	go test -tags ui -count=1 ./conformance/ui
+
 test-differential: ## Compare Warren with the broker at PEER_URL on random operations
 	@: "$${PEER_URL:?set it to the broker to compare with, such as amqp://guest:guest@localhost:5672/%2F}"
 	go test -count=1 -timeout 1h ./conformance/differential -seeds 200 -ops 500
@@ -41,8 +49,18 @@ bin/golangci-lint-$(LINT_VERSION):
 	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 	mv bin/golangci-lint $@
 
-bench: build ## Load-test a fresh broker
-	bin/warren bench $(ARGS)
+bench: build ## Run the suite on a fresh Warren, beside any PEER_URL (with PEER_PID and PEER_AMQPS), into results/
+	mkdir -p $(RESULTS)
+	bin/warren bench $(SUITE) --runs $(RUNS) --duration 2s --url warren $(if $(PEER_URL),--url '$(PEER_URL)') \
+		$(if $(PEER_PID),--pid $(PEER_PID)) $(if $(PEER_AMQPS),--amqps '$(PEER_AMQPS)') \
+		--markdown $(RESULTS)/table.md --chart $(RESULTS)/chart.svg --report $(RESULTS)/report.html $(ARGS)
 
-profile: build ## Save cpu.pprof from a broker under load, and print the top functions
-	pprof/capture.sh bin/warren $(WORKLOAD) $(PROFILE_SECONDS) cpu.pprof
+profile: build ## Profile a broker under load, and save cpu.pprof
+	bin/warren bench $(WORKLOAD) --duration $(PROFILE_SECONDS)s --save-profile cpu.pprof $(ARGS)
+
+dist: bin/nfpm-$(NFPM_VERSION) ## Build archives, Debian packages and checksums into dist/
+	cmd/warren/packaging/dist.sh $< $(ARGS)
+
+bin/nfpm-$(NFPM_VERSION):
+	GOBIN="$(CURDIR)/bin" go install github.com/goreleaser/nfpm/v2/cmd/nfpm@$(NFPM_VERSION)
+	mv bin/nfpm $@

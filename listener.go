@@ -2,6 +2,7 @@ package warren
 
 import (
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -60,6 +61,9 @@ type port struct {
 func openPort(l Listener, options *Options) (_ *port, err error) {
 	if l.Protocol != AMQP && l.Protocol != HTTP && l.Protocol != Metrics {
 		return nil, fmt.Errorf("the protocol must be %s, %s or %s", AMQP, HTTP, Metrics)
+	}
+	if l.Protocol == Metrics && options.Metrics == nil {
+		return nil, errors.New("a port for metrics needs Options.Metrics")
 	}
 	p := &port{Listener: l}
 	if l.TLS == nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
+	"github.com/warrenmq/warren/admin"
 	"github.com/warrenmq/warren/frame"
 	"github.com/warrenmq/warren/frame/message"
 	"github.com/warrenmq/warren/netpoll/session"
@@ -40,6 +41,9 @@ type Options struct {
 	Listeners []Listener
 	// HTTPHosts are further host names by which a browser may reach a plain HTTP port.
 	HTTPHosts []string
+	// Metrics turns /metrics on. Set it to Serve of the package admin/metrics.
+	Metrics admin.Scraper
+
 	// DataDir is the directory for definitions and messages, made if need be. If it is empty, the
 	// broker uses a temporary one, which is never synced and which Close removes.
 	DataDir string

@@ -98,7 +98,7 @@ func Start(options Options) (_ *Broker, err error) {
 func (b *Broker) adminConfig(definitions *topology.Topology, options *Options) admin.Config {
 	config := admin.Config{
 		Topology: definitions, Cores: b.cores.cores, Dial: b.cores.dial, Log: b.log, Version: Version,
-		Store: b.cores.store, Memory: options.Memory, Hosts: slices.Clone(options.HTTPHosts),
+		Store: b.cores.store, Metrics: options.Metrics, Memory: options.Memory, Hosts: slices.Clone(options.HTTPHosts),
 	}
 	for _, p := range b.ports {
 		protocol := strings.Replace(p.Scheme(), "amqps", "amqp/ssl", 1)

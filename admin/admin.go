@@ -41,6 +41,8 @@ type Config struct {
 	// Memory is the budget for messages.
 	Memory  int64
 	Version string
+	// Metrics is nil if there are none.
+	Metrics Scraper
 	Log     *slog.Logger
 }
 
@@ -80,7 +82,7 @@ func NewServer(config Config) *Server {
 	if err != nil {
 		host = "localhost"
 	}
-	a := &api{Config: config, node: "warren@" + host, started: time.Now(), routes: slices.Concat(routes(), metricRoutes(), dashboardRoutes())}
+	a := &api{Config: config, node: "warren@" + host, started: time.Now(), routes: slices.Concat(routes(), dashboardRoutes())}
 	a.origins = &originGuard{hosts: append([]string{"localhost", host}, config.Hosts...)}
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &Server{cancel: cancel}

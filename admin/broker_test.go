@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/warrenmq/warren"
+	"github.com/warrenmq/warren/admin/metrics"
 )
 
 // broker is a whole broker, as its administrator reaches it over HTTP.
@@ -23,7 +24,7 @@ type answer struct {
 
 func start(tb testing.TB, options warren.Options) broker {
 	tb.Helper()
-	options.HTTP, options.Shards = "127.0.0.1:0", 2
+	options.HTTP, options.Shards, options.Metrics = "127.0.0.1:0", 2, metrics.Serve
 	b, err := warren.Start(options)
 	if err != nil {
 		tb.Fatal(err)

@@ -9,6 +9,7 @@ import (
 	amqp "github.com/rabbitmq/amqp091-go"
 
 	"github.com/warrenmq/warren"
+	"github.com/warrenmq/warren/admin/metrics"
 )
 
 func (b broker) scrape() string { return b.root().expect(http.StatusOK, "GET metrics", "").body }
@@ -131,7 +132,7 @@ func TestMetricsAreWellFormedAndForMonitors(t *testing.T) {
 }
 
 func TestMetricsPortHasNothingElse(t *testing.T) {
-	started := warren.StartTest(t, warren.Options{Listeners: []warren.Listener{{Protocol: warren.Metrics, Address: "127.0.0.1:0"}}})
+	started := warren.StartTest(t, warren.Options{Metrics: metrics.Serve, Listeners: []warren.Listener{{Protocol: warren.Metrics, Address: "127.0.0.1:0"}}})
 	b := broker{TB: t, url: "http://" + started.URLs(warren.Metrics)[0].Host + "/"}
 	b.hasSeries("rabbitmq_queues 0")
 	b.expect(http.StatusNotFound, "GET api/overview", "", "Authorization", "Basic Z3Vlc3Q6Z3Vlc3Q=")

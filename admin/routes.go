@@ -10,6 +10,8 @@ func routes() []route {
 		on("GET /debug/pprof", monitor, profile),
 		on("GET /debug/pprof/{profile}", monitor, profile),
 
+		on("GET /metrics", monitor, getMetrics),
+		on("GET /api/shards", monitor, listShards),
 		on("GET /api/overview", anyone, getOverview),
 		on("GET /api/whoami", anyone, whoami),
 		on("GET /api/version", anyone, getVersion),

@@ -42,11 +42,14 @@ type op struct {
 	queues, arrivals int32
 }
 
-// A batch that has grown past these is not kept for reuse.
-const (
-	keptArrivals = 32 << 10
-	keptCopies   = 2 << 20
-)
+// keptBatchBytes bounds the batches that a shard keeps for reuse. It is more than a window's worth.
+const keptBatchBytes = 16 << 20
+
+// size is about the memory of the batch's slices.
+func (b *batch) size() int {
+	const opSize, arrivalSize = 48, 40
+	return cap(b.copies) + cap(b.arrivals)*arrivalSize + cap(b.ops)*opSize + cap(b.queues)*8
+}
 
 func (b *batch) add(o op) {
 	o.queues, o.arrivals = int32(len(b.queues)), int32(len(b.arrivals))
@@ -142,9 +145,10 @@ func (s *Shard) AwaitHead(q *queue.Queue) (onDisk bool, err error) {
 }
 
 func (s *Shard) recycle(b *batch) {
-	if cap(b.arrivals) > keptArrivals || cap(b.copies) > keptCopies {
+	if s.batchBytes+b.size() > keptBatchBytes {
 		return
 	}
+	s.batchBytes += b.size()
 	*b = batch{
 		ops: emptied(b.ops), queues: emptied(b.queues), arrivals: emptied(b.arrivals),
 		copies: b.copies[:0], congested: emptied(b.congested), refusals: emptied(b.refusals),

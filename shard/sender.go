@@ -130,6 +130,7 @@ func (s *Sender) batchFor(shard int) *batch {
 		}
 	}
 	b := s.home.batches.Get()
+	s.home.batchBytes -= b.size()
 	b.home, b.to = s.home.Index, shard
 	s.open = append(s.open, b)
 	return b

@@ -61,6 +61,7 @@ type Shard struct {
 	deadLetters deadLetters
 	delivering  []*Consumer // those with an open Delivery
 	batches     pool.Of[batch]
+	batchBytes  int // of those
 	flights     pool.Of[flight]
 	deliveries  pool.Of[Delivery]
 }

@@ -52,6 +52,7 @@ func startBenchChild(ctx context.Context, o childOptions) (*benchChild, error) {
 	if o.shards > 0 {
 		c.cmd.Args = append(c.cmd.Args, "--shards", strconv.Itoa(o.shards))
 	}
+	c.cmd.Env = append(os.Environ(), "RABBITMQ_DEFAULT_USER=", "RABBITMQ_DEFAULT_PASS=", "RABBITMQ_DEFAULT_VHOST=")
 	c.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	c.cmd.Cancel = func() error { return c.cmd.Process.Signal(syscall.SIGTERM) }
 	c.cmd.WaitDelay = o.timeout

@@ -16,6 +16,7 @@ import (
 	"go.uber.org/automaxprocs/maxprocs"
 
 	"github.com/warrenmq/warren"
+	"github.com/warrenmq/warren/admin/metrics"
 	"github.com/warrenmq/warren/pprof"
 	"github.com/warrenmq/warren/shard"
 )
@@ -41,7 +42,7 @@ func (c *serveCmd) Run(ctx context.Context) error {
 		log.Warn("these configuration keys do not apply to Warren", "keys", strings.Join(config.Ignored, " "))
 	}
 	options := config.Options
-	options.Logger = log
+	options.Logger, options.Metrics = log, metrics.Serve
 	c.takeProcessors(&options)
 	pprof.SampleContention()
 	if os.Getenv("GOGC") == "" {

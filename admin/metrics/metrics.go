@@ -1,30 +1,23 @@
 // Package metrics shows the broker's totals to Prometheus: under RabbitMQ's names where it has
 // them, so that its Grafana dashboards work, and under Warren's own for the rest.
 // Nothing is sampled between scrapes, and no series is named after anything that a client made.
+//
+// The broker does not import this package by itself, because importing Prometheus's library adds
+// /debug/vars to the program's http.DefaultServeMux.
 package metrics
 
 import (
 	"net/http"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/warrenmq/warren/netpoll/core"
+	"github.com/warrenmq/warren/admin"
 )
 
-// Snapshot is the broker at one scrape.
-type Snapshot struct {
-	core.Totals
-	Node, Version             string
-	Uptime                    time.Duration
-	MemoryBudget, MemoryLimit int64
-	DiskFree, DiskLimit       int64
-}
-
-// Serve answers a scrape.
-func Serve(w http.ResponseWriter, r *http.Request, s *Snapshot) {
+// Serve answers a scrape. It is for warren.Options.Metrics.
+func Serve(w http.ResponseWriter, r *http.Request, s *admin.Snapshot) {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(
 		collectors.NewGoCollector(),

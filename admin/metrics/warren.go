@@ -5,12 +5,13 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/warrenmq/warren/admin"
 	"github.com/warrenmq/warren/netpoll/core"
 	"github.com/warrenmq/warren/shard/queue"
 )
 
 // warren sends what RabbitMQ has no name for.
-func (f family) warren(s *Snapshot) {
+func (f family) warren(s *admin.Snapshot) {
 	f.gauge("message_memory_bytes", "Memory that queued messages take", s.Queues.Memory)
 	f.gauge("message_memory_budget_bytes", "Memory past which messages are only on disk", s.MemoryBudget)
 	f.gauge("delayed_messages", "Messages that wait in delayed exchanges", s.Queues.Delayed)

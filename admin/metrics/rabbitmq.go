@@ -5,6 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/warrenmq/warren/admin"
 	"github.com/warrenmq/warren/netpoll/session"
 	"github.com/warrenmq/warren/shard/queue"
 )
@@ -13,7 +14,7 @@ import (
 const protocol, amqp = "protocol", "amqp091"
 
 // rabbitMQ sends all that RabbitMQ's overview dashboard asks for, beside the process's own.
-func (f family) rabbitMQ(s *Snapshot) {
+func (f family) rabbitMQ(s *admin.Snapshot) {
 	f.gauge("identity_info", "The node, which dashboards join on", 1,
 		"rabbitmq_node", s.Node, "rabbitmq_cluster", s.Node, "rabbitmq_endpoint", "aggregated")
 	f.gauge("build_info", "The version that clients are told, and the runtime's", 1,

@@ -7,15 +7,22 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
-	"github.com/warrenmq/warren/admin/internal/metrics"
+	"github.com/warrenmq/warren/netpoll/core"
 )
 
-func metricRoutes() []route {
-	return []route{
-		on("GET /metrics", monitor, func(r *request) error { return r.scrape(r.out, r.Request) }),
-		on("GET /api/shards", monitor, listShards),
-	}
+// Scraper answers a request for /metrics.
+type Scraper func(http.ResponseWriter, *http.Request, *Snapshot)
+
+// Snapshot is the broker at one scrape.
+type Snapshot struct {
+	core.Totals
+	Node, Version             string
+	Uptime                    time.Duration
+	MemoryBudget, MemoryLimit int64
+	DiskFree, DiskLimit       int64
 }
+
+func getMetrics(r *request) error { return r.scrape(r.out, r.Request) }
 
 func (a *api) openMetrics() http.Handler {
 	mux := http.NewServeMux()
@@ -28,13 +35,16 @@ func (a *api) openMetrics() http.Handler {
 }
 
 func (a *api) scrape(w http.ResponseWriter, r *http.Request) error {
+	if a.Metrics == nil {
+		return missing("this embedded broker was started without Options.Metrics")
+	}
 	free, limit, err := a.Store.Space()
 	if err != nil {
 		return err
 	}
 	// The container's limit, or else the machine's memory. It is 0 if neither is known.
 	memory, _ := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
-	metrics.Serve(w, r, &metrics.Snapshot{
+	a.Metrics(w, r, &Snapshot{
 		Totals: a.Cores.Totals(), Node: a.node, Version: a.Version, Uptime: time.Since(a.started),
 		MemoryBudget: a.Memory, MemoryLimit: int64(min(memory, math.MaxInt64)), DiskFree: free, DiskLimit: limit,
 	})
