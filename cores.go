@@ -22,21 +22,24 @@ const (
 	ringSize = 256
 	// shutdownGrace is how long clients have to answer the broker's close.
 	shutdownGrace = time.Second
+	fullDiskRetry = 200 * time.Millisecond
 )
 
 // cores are the threads that do the broker's work: on each, a poller drives a core.
 type cores struct {
-	log     *slog.Logger
-	pollers []*netpoll.Poller
-	cores   core.Group
-	store   *store.Store
-	failed  chan struct{}
-	running sync.WaitGroup // the cores and their disk jobs
-	turn    atomic.Uint32  // counts connections
+	log      *slog.Logger
+	pollers  []*netpoll.Poller
+	cores    core.Group
+	store    *store.Store
+	sessions *session.Config
+	failed   chan struct{}
+	stopping chan struct{}
+	running  sync.WaitGroup // the cores and their disk jobs
+	turn     atomic.Uint32  // counts connections
 }
 
-func startCores(options *Options, fs store.FS, definitions *topology.Topology) (_ *cores, err error) {
-	c := &cores{log: options.Logger, failed: make(chan struct{})}
+func startCores(options *Options, fs store.FS, sessions *session.Config) (_ *cores, err error) {
+	c := &cores{log: options.Logger, sessions: sessions, failed: make(chan struct{}), stopping: make(chan struct{})}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, c.close())
@@ -48,8 +51,7 @@ func startCores(options *Options, fs store.FS, definitions *topology.Topology) (
 			return nil, fmt.Errorf("cannot pin shards: %w", err)
 		}
 	}
-	clock := shard.SystemClock()
-	config := shard.Config{RingSize: ringSize, Clock: clock, Memory: int(options.Memory), Log: options.Logger}
+	config := shard.Config{RingSize: ringSize, Clock: sessions.Clock, Memory: int(options.Memory), Log: options.Logger}
 	if options.Clock != nil {
 		config.Clock = &options.Clock.time
 	}
@@ -62,13 +64,9 @@ func startCores(options *Options, fs store.FS, definitions *topology.Topology) (
 		config.Links = append(config.Links, shard.Link{Wake: poller.Wake, Disk: c.diskRunner(i)})
 	}
 	shards := shard.New(config)
-	storage := store.Options{MinFree: options.MinFreeDisk, Log: options.Logger, Failed: func(error) { close(c.failed) }}
-	if c.store, err = shard.Open(fs, storage, definitions, shards); err != nil {
+	storage := store.Options{MinFree: options.MinFreeDisk, Log: options.Logger, Failed: func(error) { close(c.failed) }, AwaitSpace: c.awaitSpace}
+	if c.store, err = shard.Open(fs, storage, sessions.Topology, shards); err != nil {
 		return nil, err
-	}
-	sessions := &session.Config{
-		Topology: definitions, Clock: clock, Log: options.Logger, Version: Version,
-		HandshakeTimeout: options.HandshakeTimeout, AckTimeout: options.AckTimeout, Limits: options.limits(),
 	}
 	for i, s := range shards {
 		c.cores = append(c.cores, core.New(s, sessions, c.pollers[i].Wake))
@@ -77,6 +75,16 @@ func startCores(options *Options, fs store.FS, definitions *topology.Topology) (
 		return nil, err
 	}
 	return c, nil
+}
+
+// awaitSpace has a log wait out a full disk, unless the broker is to stop.
+func (c *cores) awaitSpace() bool {
+	select {
+	case <-time.After(fullDiskRetry):
+		return true
+	case <-c.stopping:
+		return false
+	}
 }
 
 // diskRunner gives each of a core's disk jobs a goroutine. The shard bounds their number.

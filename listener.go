@@ -12,12 +12,8 @@ import (
 	"github.com/warrenmq/warren/netpoll"
 )
 
-const (
-	// maxHandshakes bounds, for each listener, what clients can take before they have proved anything.
-	maxHandshakes = 1024
-	// tlsLinger is how long a client has to take what was still being encrypted when its session closed.
-	tlsLinger = 10 * time.Second
-)
+// tlsLinger is how long a client has to take what was still being encrypted when its session closed.
+const tlsLinger = 10 * time.Second
 
 // Protocol is what a Listener serves.
 type Protocol string
@@ -58,7 +54,7 @@ type port struct {
 	credentials atomic.Pointer[tls.Config]
 }
 
-func openPort(l Listener, options *Options) (_ *port, err error) {
+func openPort(l Listener, handshakes netpoll.Handshakes) (_ *port, err error) {
 	if l.Protocol != AMQP && l.Protocol != HTTP && l.Protocol != Metrics {
 		return nil, fmt.Errorf("the protocol must be %s, %s or %s", AMQP, HTTP, Metrics)
 	}
@@ -81,10 +77,8 @@ func openPort(l Listener, options *Options) (_ *port, err error) {
 		return nil, err
 	}
 	current := func(*tls.ClientHelloInfo) (*tls.Config, error) { return p.credentials.Load(), nil }
-	p.socket = netpoll.ListenTLS(tcp, netpoll.Handshakes{
-		Config:  &tls.Config{GetConfigForClient: current, SessionTicketsDisabled: true},
-		Timeout: options.TLSHandshakeTimeout, Limit: maxHandshakes, Log: options.Logger,
-	})
+	handshakes.Config = &tls.Config{GetConfigForClient: current, SessionTicketsDisabled: true}
+	p.socket = netpoll.ListenTLS(tcp, handshakes)
 	return p, nil
 }
 

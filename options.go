@@ -16,6 +16,7 @@ import (
 	"github.com/warrenmq/warren/frame"
 	"github.com/warrenmq/warren/frame/message"
 	"github.com/warrenmq/warren/netpoll/session"
+	"github.com/warrenmq/warren/shard"
 	"github.com/warrenmq/warren/topology"
 )
 
@@ -74,6 +75,9 @@ type Options struct {
 	RemoteGuest bool
 	// LoopbackUsers are further users who may log in only from loopback.
 	LoopbackUsers []string
+	// MaxConnections is the most AMQP connections that may be open. The default, and
+	// the most, is what the process's limit on open files leaves room for.
+	MaxConnections int
 	// ChannelMax, FrameMax and Heartbeat are what the handshake offers. They default to
 	// 2047, 128 KiB and a minute. A negative Heartbeat offers none.
 	ChannelMax, FrameMax int
@@ -146,6 +150,14 @@ func (o *Options) limits() session.Limits {
 	}
 }
 
+func (o *Options) sessions(definitions *topology.Topology, shares shares, log *slog.Logger) *session.Config {
+	return &session.Config{
+		Topology: definitions, Clock: shard.SystemClock(), Log: log, Version: Version,
+		HandshakeTimeout: o.HandshakeTimeout, AckTimeout: o.AckTimeout, Limits: o.limits(),
+		Room: int(o.Memory) / o.Shards, MaxConnections: shares.open, MaxStrangers: shares.strangers,
+	}
+}
+
 func (o *Options) checkLimits() error {
 	check := func(what string, n, least, most int) error {
 		if n < least || n > most {
@@ -155,6 +167,7 @@ func (o *Options) checkLimits() error {
 	}
 	l := o.limits()
 	return cmp.Or(
+		check("the most connections", o.MaxConnections, 0, math.MaxInt),
 		check("the most channels", l.ChannelMax, 1, math.MaxUint16),
 		check("the largest frame", l.FrameMax, frame.MinSize, MaxFrameMax),
 		check("the heartbeat in seconds", int(l.Heartbeat/time.Second), 0, math.MaxUint16),

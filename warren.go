@@ -38,6 +38,7 @@ type Broker struct {
 	vhost     string
 	server    *admin.Server
 	bridge    *netpoll.Bridge
+	gate      netpoll.Gate
 	dir       *store.Dir
 	cores     *cores
 	clock     *ManualClock // or nil
@@ -51,8 +52,16 @@ func Start(options Options) (_ *Broker, err error) {
 	if options, err = options.withDefaults(); err != nil {
 		return nil, err
 	}
+	shares, err := options.shares()
+	if err != nil {
+		return nil, err
+	}
+	if options.MaxConnections > shares.open {
+		options.Logger.Warn("the limit on open files allows fewer connections than were asked for", "most", shares.open)
+	}
+	clientLog := limitLog(options.Logger)
 	b := &Broker{
-		log: options.Logger, bridge: netpoll.NewBridge(tlsLinger),
+		log: options.Logger, bridge: netpoll.NewBridge(tlsLinger), gate: netpoll.Gate{Limit: shares.amqp, Log: clientLog},
 		login: url.UserPassword(options.DefaultUser, options.DefaultPassword), vhost: options.DefaultVhost,
 	}
 	b.close = sync.OnceValue(b.stop)
@@ -62,7 +71,7 @@ func Start(options Options) (_ *Broker, err error) {
 		}
 	}()
 	for _, l := range options.listeners() {
-		p, err := openPort(l, &options)
+		p, err := openPort(l, netpoll.Handshakes{Timeout: options.TLSHandshakeTimeout, Limit: shares.handshakes, Log: clientLog})
 		if err != nil {
 			return nil, fmt.Errorf("cannot listen for %s: %w", strings.ToUpper(l.Scheme()), err)
 		}
@@ -73,10 +82,11 @@ func Start(options Options) (_ *Broker, err error) {
 	}
 	definitions := topology.New()
 	definitions.RemoteGuest, definitions.LoopbackUsers = options.RemoteGuest, slices.Clone(options.LoopbackUsers)
-	if b.cores, err = startCores(&options, b.dir, definitions); err != nil {
+	if b.cores, err = startCores(&options, b.dir, options.sessions(definitions, shares, clientLog)); err != nil {
 		return nil, err
 	}
 	api := b.adminConfig(definitions, &options)
+	api.MaxConnections = shares.http
 	if err = populate(api, &options); err != nil {
 		return nil, err
 	}
@@ -98,7 +108,7 @@ func Start(options Options) (_ *Broker, err error) {
 func (b *Broker) adminConfig(definitions *topology.Topology, options *Options) admin.Config {
 	config := admin.Config{
 		Topology: definitions, Cores: b.cores.cores, Dial: b.cores.dial, Log: b.log, Version: Version,
-		Store: b.cores.store, Metrics: options.Metrics, Memory: options.Memory, Hosts: slices.Clone(options.HTTPHosts),
+		Sessions: b.cores.sessions, Store: b.cores.store, Metrics: options.Metrics, Memory: options.Memory, Hosts: slices.Clone(options.HTTPHosts),
 	}
 	for _, p := range b.ports {
 		protocol := strings.Replace(p.Scheme(), "amqps", "amqp/ssl", 1)
@@ -126,9 +136,9 @@ func (b *Broker) serve(p *port) {
 			b.log.Error("the HTTP port has stopped", "error", err)
 		}
 	case p.TLS != nil:
-		b.bridge.Accept(p.socket.(*netpoll.TLSListener), b.cores.adopt)
+		b.bridge.Accept(p.socket.(*netpoll.TLSListener), b.gate.Guard(b.cores.adopt))
 	default:
-		netpoll.Accept(p.socket.(*net.TCPListener), b.log, b.cores.adopt)
+		netpoll.Accept(p.socket.(*net.TCPListener), b.gate.Log, b.gate.Guard(b.cores.adopt))
 	}
 }
 
@@ -204,6 +214,9 @@ func (b *Broker) Close() error { return b.close() }
 func (b *Broker) stop() error {
 	if b.clock != nil {
 		b.clock.detach(b)
+	}
+	if b.cores != nil {
+		close(b.cores.stopping) // first, as requests may be waiting for a full disk
 	}
 	var errs []error
 	for _, p := range b.ports {

@@ -3,6 +3,7 @@
 package admin
 
 import (
+	"container/list"
 	"context"
 	"crypto/x509"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/warrenmq/warren/netpoll/core"
+	"github.com/warrenmq/warren/netpoll/session"
 	"github.com/warrenmq/warren/shard/store"
 	"github.com/warrenmq/warren/topology"
 )
@@ -33,6 +35,10 @@ type Config struct {
 	Topology *topology.Topology
 	Cores    core.Group
 	Store    *store.Store
+	// Sessions checks logins, and has the log for what strangers can cause.
+	Sessions *session.Config
+	// MaxConnections is for all HTTP ports together.
+	MaxConnections int
 	// Dial returns an AMQP connection that acts as the user, whatever login it sends.
 	Dial      func(*topology.User) (net.Conn, error)
 	Listeners []Listener
@@ -73,6 +79,7 @@ type api struct {
 	origins   *originGuard
 	routes    []route
 	queues    queueIndex
+	crowd     crowd
 	aliveness sync.Mutex // the aliveness tests share a queue name
 }
 
@@ -84,12 +91,15 @@ func NewServer(config Config) *Server {
 	}
 	a := &api{Config: config, node: "warren@" + host, started: time.Now(), routes: slices.Concat(routes(), dashboardRoutes())}
 	a.origins = &originGuard{hosts: append([]string{"localhost", host}, config.Hosts...)}
+	a.crowd = crowd{limit: config.MaxConnections, log: config.Sessions.Log, places: make(map[net.Conn]*list.Element)}
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &Server{cancel: cancel}
 	serverOf := func(handler http.Handler) *http.Server {
 		return &http.Server{
 			Handler:           s.track(handler),
 			BaseContext:       func(net.Listener) context.Context { return ctx },
+			ConnContext:       a.crowd.enter,
+			ConnState:         a.crowd.follow,
 			ReadHeaderTimeout: headerTimeout,
 			ReadTimeout:       requestTimeout,
 			IdleTimeout:       idleTimeout,

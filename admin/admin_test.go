@@ -15,6 +15,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/warrenmq/warren/netpoll/session"
+	"github.com/warrenmq/warren/shard"
 	"github.com/warrenmq/warren/topology"
 )
 
@@ -31,6 +33,7 @@ func coreless(t *testing.T, config Config) *Server {
 			t.Fatal(err)
 		}
 	}
+	config.Sessions = &session.Config{Topology: config.Topology, Clock: shard.SystemClock(), Log: config.Log}
 	return NewServer(config)
 }
 

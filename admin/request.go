@@ -3,7 +3,6 @@ package admin
 import (
 	"fmt"
 	"net/http"
-	"net/netip"
 	"time"
 
 	"github.com/warrenmq/warren/admin/dashboard"
@@ -84,12 +83,7 @@ func (r *request) serve() error {
 }
 
 func (r *request) logIn() error {
-	name, password, given := r.BasicAuth()
-	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // if that fails, it is not loopback
-	if r.user = r.Topology.Authenticate(name, password, peer.Addr().IsLoopback()); r.user == nil {
-		if given {
-			r.Log.Warn("HTTP login refused: wrong user or password, or guest from elsewhere than loopback", "peer", peer, "user", name)
-		}
+	if r.user = r.authenticate(); r.user == nil {
 		if r.Header.Get("X-Requested-With") == "" { // a page with a login form does not want the browser's too
 			r.out.Header().Set("WWW-Authenticate", `Basic realm="Warren"`)
 		}

@@ -49,12 +49,16 @@ func (b *Bridge) join(client *tls.Conn) (Conn, error) {
 	if err != nil {
 		return Conn{}, err
 	}
-	r := &relay{client: client, wire: client.NetConn().(*wire), core: core, buffers: &b.buffers}
+	ended, end := context.WithCancel(context.Background())
+	r := &relay{client: client, wire: client.NetConn().(*wire), core: core, buffers: &b.buffers, ended: ended}
 	conn.Peer, conn.Local = addrPort(client.RemoteAddr()), addrPort(client.LocalAddr())
 	conn.TLS, conn.relay = new(client.ConnectionState()), r
 	// A relay that waits for its client would not notice that the core has given up.
 	conn.closed = func() { _ = r.wire.SetDeadline(time.Now().Add(b.linger)) }
-	b.relays.Go(func() { r.run(b.cutOff) })
+	b.relays.Go(func() {
+		defer end()
+		r.run(b.cutOff)
+	})
 	return conn, nil
 }
 

@@ -15,7 +15,8 @@ import (
 type Handshakes struct {
 	Config  *tls.Config
 	Timeout time.Duration
-	// Limit is how many may be under way. Further clients wait in the kernel's backlog.
+	// Limit is how many may be under way. A further client waits for the place of
+	// one that has had a tenth of its time, and the rest in the kernel's backlog.
 	Limit int
 	Log   *slog.Logger
 }
@@ -26,6 +27,7 @@ type TLSListener struct {
 	tcp        *net.TCPListener
 	handshakes Handshakes
 	slots      chan struct{}
+	hurry      chan struct{} // a handshake that takes from it gives up its slot
 	ready      chan *tls.Conn
 	closed     <-chan struct{}
 	cancel     context.CancelFunc
@@ -37,19 +39,18 @@ func ListenTLS(tcp *net.TCPListener, handshakes Handshakes) *TLSListener {
 	ctx, cancel := context.WithCancel(context.Background())
 	l := &TLSListener{
 		tcp: tcp, handshakes: handshakes, closed: ctx.Done(), cancel: cancel,
-		slots: make(chan struct{}, handshakes.Limit), ready: make(chan *tls.Conn),
+		slots: make(chan struct{}, handshakes.Limit), hurry: make(chan struct{}), ready: make(chan *tls.Conn),
 	}
 	l.running.Go(func() { keepAccepting(handshakes.Log, func() error { return l.admit(ctx) }) })
 	return l
 }
 
 func (l *TLSListener) admit(ctx context.Context) error {
-	l.slots <- struct{}{} // Close frees them all
 	tcp, err := l.tcp.AcceptTCP()
 	if err != nil {
-		<-l.slots
 		return err
 	}
+	l.takeSlot()
 	l.running.Go(func() {
 		defer func() { <-l.slots }()
 		if conn := tls.Server(&wire{TCPConn: tcp}, l.handshakes.Config); l.shakeHands(ctx, conn) {
@@ -64,9 +65,30 @@ func (l *TLSListener) admit(ctx context.Context) error {
 	return nil
 }
 
+// takeSlot cannot outlast Close, which frees them all.
+func (l *TLSListener) takeSlot() {
+	var hurry chan struct{}
+	if len(l.slots) == cap(l.slots) {
+		hurry = l.hurry
+	}
+	select {
+	case l.slots <- struct{}{}:
+	case hurry <- struct{}{}:
+		l.slots <- struct{}{}
+	}
+}
+
 func (l *TLSListener) shakeHands(ctx context.Context, conn *tls.Conn) bool {
 	ctx, cancel := context.WithTimeout(ctx, l.handshakes.Timeout)
 	defer cancel()
+	defer time.AfterFunc(l.handshakes.Timeout/10, func() {
+		select {
+		case <-l.hurry:
+			l.handshakes.Log.Warn("dropping the oldest of too many TLS handshakes", "peer", conn.RemoteAddr())
+			cancel()
+		case <-ctx.Done():
+		}
+	}).Stop()
 	err := conn.HandshakeContext(ctx)
 	switch log := l.handshakes.Log; {
 	case err == nil:

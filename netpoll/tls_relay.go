@@ -40,6 +40,7 @@ type relay struct {
 	wire    *wire
 	core    *net.UnixConn
 	buffers *buffers
+	ended   context.Context // is done once its descriptors are closed
 	// starved says that all that has been read from the client has been passed on.
 	starved atomic.Bool
 }

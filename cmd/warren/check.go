@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"text/tabwriter"
 
 	"github.com/warrenmq/warren"
@@ -32,7 +33,11 @@ func (c *checkCmd) Run() error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "vhost\tqueue\tintact messages\tlost")
 	for _, q := range report.Queues {
-		fmt.Fprintf(table, "%q\t%q\t%d\t%d\n", q.Vhost, q.Name, q.Intact, q.Lost)
+		name := strconv.Quote(q.Name)
+		if q.Delayed {
+			name += " (delayed exchange)"
+		}
+		fmt.Fprintf(table, "%q\t%s\t%d\t%d\n", q.Vhost, name, q.Intact, q.Lost)
 	}
 	if err := table.Flush(); err != nil {
 		return err

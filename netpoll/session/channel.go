@@ -54,6 +54,7 @@ func (s *Session) openChannel(id uint16) {
 	ch := &channel{session: s, id: id}
 	ch.resume, ch.unacked.timer.Fire = ch.continueAfterLanding, ch.checkAckTimeout
 	s.channels[id] = ch
+	s.parts += channelParts
 	if ch.enrol(1); s.visible() {
 		s.host.totals.ChannelsOpened++
 	}

@@ -50,6 +50,9 @@ func (ch *channel) release(then func()) {
 		for _, c := range consumers {
 			s.sender.Call(c.queue.Shard, func(*shard.Shard) { c.Cancel() })
 		}
+		for _, c := range ch.consumers {
+			s.parts -= c.parts()
+		}
 		ch.consumers, ch.unsent = nil, nil
 		ch.await(then)
 	})
@@ -72,5 +75,6 @@ func (ch *channel) answerClose() {
 
 func (ch *channel) remove() {
 	delete(ch.session.channels, ch.id)
+	ch.session.parts -= channelParts
 	ch.session.latest = nil
 }

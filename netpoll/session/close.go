@@ -33,7 +33,7 @@ func (s *Session) fail(err *frame.Error, method frame.MethodID) {
 		return
 	}
 	if err.Code != frame.ConnectionForced {
-		s.host.config.Log.Warn("closing connection", "peer", s.transport.Peer, "user", s.userName, "error", err.Error())
+		s.host.config.Log.Warn("closing connection", "peer", s.transport.Peer, "user", clip(s.userName), "error", err.Error())
 	}
 	if s.phase == awaitingHeader {
 		s.end(nil)
@@ -135,6 +135,11 @@ func (s *Session) timeOut() {
 		s.restartCloseTimeout()
 		return
 	}
+	s.abort()
+}
+
+// abort ends the connection without a word.
+func (s *Session) abort() {
 	s.mute, s.peerGone = true, true
 	s.end(nil)
 }

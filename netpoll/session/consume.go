@@ -30,6 +30,9 @@ func (ch *channel) basicConsume(m *frame.BasicConsume) *frame.Error {
 	if len(ch.consumers) >= maxConsumers {
 		return frame.Errorf(frame.NotAllowed, "reached maximum (%d) of consumers per channel", maxConsumers)
 	}
+	if err := ch.session.checkParts(); err != nil {
+		return err
+	}
 	find := ch.findQueue
 	if m.Queue == topology.ReplyTo {
 		find = func(string) (*topology.Queue, *frame.Error) { return ch.createReplyQueue(m) }
@@ -85,6 +88,7 @@ func (c *consumer) start() {
 	if c.started = true; ch.consumers == nil {
 		ch.consumers = make(map[string]*consumer)
 	}
+	ch.session.parts += c.parts()
 	if ch.consumers[c.tag] = c; c.queue.Reply {
 		ch.replyTo = c
 	}
@@ -95,6 +99,7 @@ func (c *consumer) forget() {
 	ch := c.channel
 	if ch.consumers[c.tag] == c {
 		delete(ch.consumers, c.tag)
+		ch.session.parts -= c.parts()
 	}
 	if ch.replyTo == c {
 		ch.replyTo = nil

@@ -99,9 +99,9 @@ func (ch *channel) dropContent() {
 
 // hold counts bytes that the session keeps for a message that no queue has yet.
 func (s *Session) hold(n int) *frame.Error {
-	if s.heldBytes += n; s.heldBytes > maxHeld+s.host.config.MaxMessageSize {
-		return frame.Errorf(frame.ResourceError,
-			"half-sent and uncommitted messages exceed the connection's limit of %d bytes", maxHeld+s.host.config.MaxMessageSize)
+	most := s.host.room.size + s.host.config.MaxMessageSize + s.host.config.MaxMessageSize/4 // buffers are rounded up
+	if s.heldBytes += n; s.heldBytes > most {
+		return frame.Errorf(frame.ResourceError, "half-sent and uncommitted messages exceed the connection's limit of %d bytes", most)
 	}
 	return nil
 }

@@ -27,7 +27,15 @@ func (c *consumer) Receive(d *shard.Delivery) {
 }
 
 func (s *Session) canDeliver() bool {
-	return s.waiting.Len() > 0 && s.out.size() < deliveryBacklog && !s.mute && !s.peerGone
+	return s.waiting.Len() > 0 && s.out.size() < s.allowance(deliveryBacklog) && !s.mute && !s.peerGone
+}
+
+// allowance is a limit on deliveries, of which a crowded core leaves only enough to keep them coming.
+func (s *Session) allowance(usual int) int {
+	if s.host.room.crowded() {
+		return usual / 32
+	}
+	return usual
 }
 
 func (s *Session) deliver() {
@@ -35,7 +43,7 @@ func (s *Session) deliver() {
 		d := s.waiting.Pop()
 		d.to.take(d.Delivery)
 	}
-	if behind := s.waitingCost >= maxWaiting; behind != s.behind.Load() {
+	if behind := s.waitingCost >= s.allowance(maxWaiting); behind != s.behind.Load() {
 		s.behind.Store(behind)
 	}
 }

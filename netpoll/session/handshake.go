@@ -96,9 +96,24 @@ func (s *Session) logIn(m *frame.ConnectionStartOk) {
 	config := s.host.config
 	user, password := credentials(m.Mechanism, m.Response)
 	s.userName, s.mechanism, s.properties, s.access.User = user, m.Mechanism, m.ClientProperties, s.transport.User
+	var slow bool
 	if s.access.User == nil {
-		s.access.User = config.Topology.Authenticate(user, password, s.transport.Peer.Addr().IsLoopback())
+		s.access.User, slow = config.LogIn(user, password, s.transport.Peer)
 	}
+	if !slow {
+		s.answerLogin()
+		return
+	}
+	s.phase, s.beat.Fire = loggingIn, func() { // heartbeats have yet to need their timer
+		s.answerLogin()
+		s.send()
+	}
+	s.host.wheel.Set(&s.beat, s.host.now+LoginDelay)
+	s.host.wheel.Set(&s.deadline, s.deadline.Deadline()+LoginDelay)
+}
+
+func (s *Session) answerLogin() {
+	config := s.host.config
 	if s.access.User != nil {
 		s.phase, s.userName = awaitingTuneOk, s.access.User.Name
 		s.reply(0, &frame.ConnectionTune{
@@ -106,14 +121,12 @@ func (s *Session) logIn(m *frame.ConnectionStartOk) {
 		})
 		return
 	}
-	s.host.config.Log.Warn("login refused: wrong user or password, or guest from elsewhere than loopback",
-		"peer", s.transport.Peer, "user", user, "mechanism", m.Mechanism)
 	if !s.can(capabilityLoginFailure) {
 		s.end(nil)
 		return
 	}
 	refusal := frame.ConnectionClose(frame.Errorf(frame.AccessRefused,
-		"Login was refused using authentication mechanism %s. For details see the broker logfile.", m.Mechanism).Close(0))
+		"Login was refused using authentication mechanism %s. For details see the broker logfile.", s.mechanism).Close(0))
 	s.end(&refusal)
 }
 
@@ -155,6 +168,9 @@ func (s *Session) tune(m *frame.ConnectionTuneOk) *frame.Error {
 
 func (s *Session) open(m *frame.ConnectionOpen) *frame.Error {
 	access, err := s.host.config.Topology.Access(s.access.User, m.Vhost)
+	if err == nil {
+		err = s.admit()
+	}
 	if err != nil {
 		return err
 	}

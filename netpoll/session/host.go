@@ -7,7 +7,9 @@
 package session
 
 import (
+	"container/list"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/warrenmq/warren/frame"
@@ -36,8 +38,14 @@ type Config struct {
 	HandshakeTimeout time.Duration
 	AckTimeout       time.Duration
 	Limits
+	// Room is the bytes that each core's connections may hold together. Less than MinRoom counts as that.
+	Room int
+	// MaxConnections bounds the broker's open connections, and MaxStrangers those on a core that have yet to open. 0 is no bound.
+	MaxConnections, MaxStrangers int
 
-	hosts []*Host // by core
+	hosts  []*Host // by core
+	open   atomic.Int64
+	logins logins
 }
 
 // Limits are what connection.tune offers, and the largest body.
@@ -54,9 +62,11 @@ func DefaultLimits() Limits {
 
 // Host schedules one core's sessions and lends them its buffers.
 type Host struct {
-	config   *Config
-	shard    *shard.Shard
-	sessions map[*Session]struct{}
+	config    *Config
+	shard     *shard.Shard
+	sessions  map[*Session]struct{}
+	strangers list.List // oldest first
+	room      room
 
 	now   time.Duration
 	wheel timerwheel.Wheel
@@ -119,7 +129,8 @@ func (w *worklist) remove(s *Session) {
 // NewHost returns the host of the sessions that share a core with the shard. It is called for each in order.
 func NewHost(s *shard.Shard, config *Config) *Host {
 	h := &Host{config: config, shard: s, closeTimeout: closeTimeout, sizeBounds: SizeBounds(), sessions: make(map[*Session]struct{})}
-	h.reading.bit, h.advancing.bit, h.writing.bit = 1, 2, 4
+	h.reading.bit, h.advancing.bit, h.writing.bit, h.room.line.bit = 1, 2, 4, 8
+	h.room.size, h.room.check.Fire = max(config.Room, MinRoom), h.checkRoom
 	h.spaceCheck.Fire = h.checkSpace
 	config.hosts = append(config.hosts, h)
 	return h
@@ -189,6 +200,8 @@ func (h *Host) Shutdown(grace time.Duration, drained func()) {
 }
 
 func (h *Host) forget(s *Session) {
+	s.leave()
+	s.vacate()
 	delete(h.sessions, s)
 	h.checkDrained()
 }

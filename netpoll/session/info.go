@@ -157,6 +157,9 @@ func (s *Session) setAccess(access topology.Access) {
 
 // enforce comes back later to a channel that is waiting for an answer, but not to a stalled one: that may wait for ever.
 func (ch *channel) enforce() {
+	if ch.tx != nil {
+		ch.tx.recheck = true
+	}
 	if ch.recheck = ch.busy && !slices.Contains(ch.session.stalled, ch); ch.recheck || ch.state != channelOpen {
 		return
 	}

@@ -113,7 +113,11 @@ func (s *Session) handleOnChannel(f frame.Frame) {
 		s.fail(frame.Errorf(frame.NotAllowed,
 			"number of channels opened (%d) has reached the negotiated channel_max (%d)", len(s.channels), s.channelMax), 0)
 	default:
-		s.openChannel(f.Channel)
+		if err := s.checkParts(); err != nil {
+			s.fail(err, id)
+		} else {
+			s.openChannel(f.Channel)
+		}
 	}
 }
 

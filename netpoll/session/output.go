@@ -21,6 +21,7 @@ type output struct {
 
 	pieces      ring.FIFO[piece]
 	piecesBytes int
+	referenced  int // of those, in large bodies
 	// buf is the block being filled. buf[start:] follows the pieces.
 	buf   []byte
 	start int
@@ -34,6 +35,9 @@ type piece struct {
 }
 
 func (o *output) size() int { return o.piecesBytes + len(o.buf) - o.start }
+
+// copied is the part of size that is in blocks.
+func (o *output) copied() int { return o.size() - o.referenced }
 
 // reserve returns buf with room for n more bytes. The caller appends at most those and stores it back.
 func (o *output) reserve(n int) []byte {
@@ -74,6 +78,7 @@ func (o *output) writeLarge(channel uint16, body *message.Body, frameMax int) {
 		o.buf = frame.AppendPrefix(o.reserve(frame.Overhead), frame.TypeBody, channel, len(part))
 		o.push(piece{data: o.buf[o.start:]})
 		body.Retain()
+		o.referenced += len(part)
 		o.push(piece{data: part, body: body})
 		o.start, o.buf = len(o.buf), append(o.buf, frame.End)
 	}
@@ -96,6 +101,9 @@ func (o *output) discard(n int) {
 		p := o.pieces.At(0)
 		taken := min(n, len(p.data))
 		p.data, n, o.piecesBytes = p.data[taken:], n-taken, o.piecesBytes-taken
+		if p.body != nil {
+			o.referenced -= taken
+		}
 		if len(p.data) > 0 {
 			return
 		}

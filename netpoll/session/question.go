@@ -43,13 +43,15 @@ func (q *question) run(at *shard.Shard) {
 }
 
 func (ch *channel) hearAnswer() {
-	switch q := &ch.question; {
+	q := &ch.question
+	m, answer := q.method, q.answer
+	q.method, q.work, q.answer = nil, nil, nil // they may hold a whole frame of arguments
+	switch {
 	case q.gone:
-		m := q.method
 		ch.failOn(ch.call(m), frame.ID(m))
 	case q.err != nil:
-		ch.fail(q.err, frame.ID(q.method))
+		ch.fail(q.err, frame.ID(m))
 	default:
-		q.answer()
+		answer()
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/warrenmq/warren/topology"
 )
 
-// What one connection may make the broker hold.
+// What one connection may make the broker hold. A room bounds their sum.
 const (
 	// maxParked is the frames that wait behind unanswered methods before the socket is no longer read.
 	maxParked = 1 << 20
@@ -26,9 +26,6 @@ const (
 	// maxBacklog is the unwritten output at which the socket is no longer read. It is far above
 	// deliveryBacklog, so that a client that writes without reading meanwhile does not deadlock.
 	maxBacklog = 32 << 20
-	// maxHeld is the bytes of half-received and uncommitted messages past which the connection is closed.
-	// It is on top of the largest message.
-	maxHeld = 512 << 20
 )
 
 // Socket is a non-blocking connection. Read and Write return 0 when the kernel is not ready.
@@ -51,6 +48,8 @@ type phase uint8
 const (
 	awaitingHeader phase = iota
 	awaitingStartOk
+	// loggingIn has a login whose answer is being held back.
+	loggingIn
 	awaitingTuneOk
 	awaitingOpen
 	running
@@ -102,6 +101,8 @@ type Session struct {
 	move     *move
 	reviewed time.Duration // the start of the load period in which it last was
 
+	share
+	admission
 	closing
 	heartbeat
 	deadline timerwheel.Timer // of the handshake, then of the close
@@ -128,6 +129,7 @@ func (h *Host) Open(socket Socket, transport Transport) *Session {
 	s.deadline.Fire = s.timeOut
 	h.wheel.Set(&s.deadline, h.config.Clock.Now()+h.config.HandshakeTimeout)
 	h.sessions[s] = struct{}{}
+	s.meet()
 	s.Ready()
 	return s
 }
@@ -148,26 +150,28 @@ func (s *Session) wantsInput() bool {
 
 // throttled reports whether the broker, and not the peer, is why the socket is not read.
 func (s *Session) throttled() bool {
-	return s.sender.Full() || s.parkedBytes >= maxParked || s.paused || s.move != nil
+	r := &s.host.room
+	return s.sender.Full() || s.parkedBytes >= maxParked || s.paused || s.move != nil || s.listed&r.line.bit != 0 ||
+		s.parkedBytes > 0 && r.crowded()
 }
 
 // read handles one read's worth of input and returns its size.
 func (s *Session) read() int {
-	if !s.wantsInput() {
+	if !s.wantsInput() || s.awaitTurn() {
 		return 0
 	}
-	room := s.host.room()
-	if s.host.shard.Crowded() {
-		room = room[:crowdedRead]
+	free := s.host.free()
+	if s.host.shard.Crowded() || s.host.lowOnSpace && s.host.room.crowded() {
+		free = free[:crowdedRead]
 	}
-	n, err := s.socket.Read(room)
+	n, err := s.socket.Read(free)
 	if err != nil {
 		s.lose(err)
 	} else if n > 0 {
 		s.heard = true
 		s.received.Add(n, s.host.now)
 		slab := s.host.claim(n)
-		s.feed(room[:n])
+		s.feed(free[:n])
 		s.marks.Push(mark{flight: s.sender.Flight(), slab: slab})
 	}
 	s.send()
@@ -205,6 +209,11 @@ func (s *Session) markDue() bool {
 
 // send ends a turn: it sends what the turn has gathered, and books the next.
 func (s *Session) send() {
+	if s.host.publishes > 0 {
+		s.endTurn()
+	}
+	s.weigh()
+	s.host.makeRoom()
 	s.host.published.Add(s.host.publishes, s.host.now)
 	s.host.publishes = 0
 	s.markConfirms()
@@ -246,7 +255,10 @@ func (s *Session) write() {
 		s.mute, n = true, s.out.size()
 	}
 	wasBackedUp := s.out.size() >= maxBacklog
-	s.out.discard(n)
+	if s.out.discard(n); n > 0 {
+		s.wrote = s.host.now
+	}
+	s.weigh()
 	if s.spoke = true; wasBackedUp && !s.backedUp() {
 		s.unstall()
 	}

@@ -15,8 +15,8 @@ type slab struct {
 	readers int
 }
 
-// room returns the free part of the current slab.
-func (h *Host) room() []byte {
+// free returns the unused part of the current slab.
+func (h *Host) free() []byte {
 	if h.slab == nil || slabSize-len(h.slab.data) < minRead {
 		h.slab = h.slabs.Get()
 		h.slab.data = h.shard.Buffers.Get(slabSize)
@@ -24,7 +24,7 @@ func (h *Host) room() []byte {
 	return h.slab.data[len(h.slab.data):slabSize]
 }
 
-// claim keeps the first n bytes of room until release.
+// claim keeps the first n bytes of free until release.
 func (h *Host) claim(n int) *slab {
 	h.slab.data = h.slab.data[:len(h.slab.data)+n]
 	h.slab.readers++

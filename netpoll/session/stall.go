@@ -44,7 +44,9 @@ func (ch *channel) abandonStall() {
 func (s *Session) backedUp() bool { return s.out.size() >= maxBacklog && !s.mute }
 
 func (ch *channel) awaitOutput() {
-	if ch.session.backedUp() {
+	if ch.session.evicted && ch.state == channelOpen { // its parked frames could ask for more
+		ch.release(func() {})
+	} else if ch.session.backedUp() {
 		ch.stall((*channel).awaitOutput)
 	}
 }

@@ -57,8 +57,11 @@ func (h *Host) Totals() Totals {
 	return t
 }
 
-// enrol adds the session to its host's totals, or with -1 takes it out.
+// enrol adds the session to its host's totals, or with -1 takes it out of those and of its room.
 func (s *Session) enrol(n int64) {
+	if n < 0 {
+		s.vacate()
+	}
 	if s.visible() {
 		s.host.totals.Connections += n
 		for _, ch := range s.channels {

@@ -22,6 +22,8 @@ type transaction struct {
 	settlements []txSettlement
 	bytes       int
 	durable     bool // it settles messages of a durable queue
+	recheck     bool // permissions have changed since it began
+	kept        int  // the bytes of earlier ones that its buffers have room for
 
 	committed func()
 }
@@ -63,17 +65,33 @@ func (ch *channel) postpone(p *publication, queues []*topology.Queue) *frame.Err
 	return ch.session.hold(size)
 }
 
+// load makes p the i'th publish, and returns its queues.
+func (tx *transaction) load(i int, p *publication) []*topology.Queue {
+	var previous txPublish
+	if i > 0 {
+		previous = tx.publishes[i-1]
+	}
+	next := tx.publishes[i]
+	m := message.Message{Record: tx.records[previous.recordEnd:next.recordEnd], Large: next.large}
+	*p = publication{Parts: m.Record.Parts(), flags: next.flags, body: m.Body(), large: m.Large}
+	return tx.queues[previous.queuesEnd:next.queuesEnd]
+}
+
 func (ch *channel) txCommit() *frame.Error {
 	tx := ch.tx
 	if tx == nil {
 		return errNotTransactional()
 	}
-	var previous txPublish
-	for _, next := range tx.publishes {
-		m := message.Message{Record: tx.records[previous.recordEnd:next.recordEnd], Large: next.large}
-		p := publication{Parts: m.Record.Parts(), flags: next.flags, body: m.Body(), large: m.Large}
-		ch.forward(&p, tx.queues[previous.queuesEnd:next.queuesEnd], ch.token(1))
-		previous = next
+	var p publication
+	for i := 0; tx.recheck && i < len(tx.publishes); i++ {
+		tx.load(i, &p)
+		if err := ch.session.checkPublish(&p); err != nil {
+			return err
+		}
+	}
+	for i := range tx.publishes {
+		queues := tx.load(i, &p)
+		ch.forward(&p, queues, ch.token(1))
 	}
 	for _, s := range tx.settlements {
 		run := ch.unacked.find(s.firstTag)
@@ -120,15 +138,17 @@ func (ch *channel) abandonTransaction() {
 }
 
 func (ch *channel) endTransaction() {
-	tx := ch.tx
+	s, tx := ch.session, ch.tx
 	for _, p := range tx.publishes {
 		p.large.Release()
 	}
-	ch.session.heldBytes -= tx.bytes
-	if tx.bytes > keptTxBytes {
+	s.heldBytes, s.keptBytes = s.heldBytes-tx.bytes, s.keptBytes-tx.kept
+	// Idle buffers must not be what crowds a core.
+	if tx.kept = max(tx.kept, tx.bytes); tx.kept > keptTxBytes || ch.state != channelOpen || s.host.room.used.bytes > s.host.room.size/4 {
 		*tx = transaction{committed: tx.committed}
 	}
+	s.keptBytes += tx.kept
 	clear(tx.publishes)
 	clear(tx.queues)
-	*tx = transaction{tx.publishes[:0], tx.records[:0], tx.queues[:0], tx.settlements[:0], 0, false, tx.committed}
+	*tx = transaction{tx.publishes[:0], tx.records[:0], tx.queues[:0], tx.settlements[:0], 0, false, false, tx.kept, tx.committed}
 }

@@ -51,7 +51,7 @@ func (r *recovery) commit(shards int, place placement) (err error) {
 }
 
 func (r *recovery) createLog(log int) (*logWriter, error) {
-	w, err := createLog(r.fs, r.store.manifest.run, log)
+	w, err := createLog(patientFS{r.fs, r.store}, r.store.manifest.run, log)
 	r.made = append(r.made, w.id.String())
 	return w, err
 }

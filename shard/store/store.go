@@ -16,6 +16,7 @@ import (
 const (
 	defaultLogFileSize = 16 << 20
 	defaultMinFree     = 256 << 20
+	maxResumeMargin    = 64 << 20
 	// spaceCheckBytes is how much is written between looks at the free space.
 	spaceCheckBytes = 1 << 20
 )
@@ -35,6 +36,9 @@ type Options struct {
 	Restore     Restorer
 	// Failed is called once, from any goroutine, if a log cannot be written or synced.
 	Failed func(error)
+	// AwaitSpace is called off the cores when a log has met a full disk. It
+	// waits a little, and reports whether to try again. If nil, the log fails.
+	AwaitSpace func() bool
 }
 
 // Store is an open data directory.
@@ -50,9 +54,11 @@ type Store struct {
 	logFileSize int64
 	lastSegment atomic.Uint64
 
-	minFree   int64
-	unchecked atomic.Int64
-	low       atomic.Bool
+	minFree    int64
+	unchecked  atomic.Int64
+	low        atomic.Bool
+	stuck      atomic.Int32 // logs that wait for space
+	awaitSpace func() bool
 
 	failed  func(error)
 	failure atomic.Pointer[error]
@@ -84,6 +90,7 @@ func Open(fs FS, options Options) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, r.undo())
 	}
+	s.awaitSpace = options.AwaitSpace // a start does not wait
 	s.checkSpace()
 	return s, nil
 }
@@ -105,7 +112,7 @@ func (s *Store) addDisk(log *logWriter) *Disk {
 
 // Low reports whether disk space is so short that publishers must wait. What is left
 // is the reserve for acknowledgements, dead letters and paging.
-func (s *Store) Low() bool { return s.low.Load() }
+func (s *Store) Low() bool { return s.low.Load() || s.stuck.Load() > 0 }
 
 func (s *Store) wrote(bytes int64) {
 	if s.unchecked.Add(bytes) >= spaceCheckBytes {
@@ -126,10 +133,13 @@ func (s *Store) checkSpace() {
 		s.log.Warn("cannot read the free disk space", "error", err)
 		return
 	}
-	switch low := free < limit; {
+	// With no margin, publishers would be blocked again by the first that they wrote.
+	resume := limit + min(limit/8, maxResumeMargin)
+	switch low := free < limit || s.low.Load() && free < resume; {
 	case s.low.Swap(low) == low:
 	case low:
-		s.log.Warn("disk space is low: publishers are blocked until there is more", "dir", s.fs.Path(""), "free", free, "limit", limit)
+		s.log.Warn("disk space is low: publishers are blocked until there is more", "dir", s.fs.Path(""),
+			"free", free, "limit", limit, "until", resume)
 	default:
 		s.log.Info("disk space is back: publishers are unblocked", "free", free)
 	}

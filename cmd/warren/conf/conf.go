@@ -164,7 +164,11 @@ func (r *reader) connections(o *warren.Options) {
 	if n, set := r.integer("channel_max", 0, math.MaxUint16); set {
 		o.ChannelMax = int(cmp.Or(n, math.MaxUint16))
 	}
-	o.FrameMax = r.frameMax()
+	if s, _ := r.peek("connection_max"); s.value == "infinity" {
+		r.take(s.key)
+	}
+	connections, _ := r.integer("connection_max", 1, math.MaxInt32)
+	o.MaxConnections, o.FrameMax = int(connections), r.frameMax()
 	size, _ := r.size("max_message_size", 1, message.MaxBodySize)
 	o.MaxMessageSize = int(size)
 	o.HandshakeTimeout = r.milliseconds("handshake_timeout")

@@ -151,8 +151,10 @@ func TestOptions(t *testing.T) {
 		"disk_free_limit.relative = 1.5":          {MinFreeDisk: 12 << 30},
 		"disk_free_limit.absolute = 0":            {MinFreeDisk: 1},
 
-		"management.allowed_hosts.1 = a\nmanagement.allowed_hosts = b, c":                        {HTTPHosts: []string{"a", "b", "c"}},
-		"definitions.import_backend = local_filesystem\ndefinitions.local.path = d":              {Definitions: "d"},
+		"management.allowed_hosts.1 = a\nmanagement.allowed_hosts = b, c":           {HTTPHosts: []string{"a", "b", "c"}},
+		"definitions.import_backend = local_filesystem\ndefinitions.local.path = d": {Definitions: "d"},
+		"connection_max = 500":      {MaxConnections: 500},
+		"connection_max = infinity": {},
 		"vm_memory_high_watermark.absolute = 1GiB\nvm_memory_high_watermark.relative = 0.9":      {Memory: 512 << 20},
 		"vm_memory_high_watermark.absolute = 4Gi\nvm_memory_high_watermark_paging_ratio = 0.75":  {Memory: 3 << 30},
 		"vm_memory_high_watermark.relative = 0.5\ntotal_memory_available_override_value = 400MB": {Memory: 100e6},

@@ -52,7 +52,7 @@ const inapplicable = `
 	reverse_dns_lookups memory_monitor_interval vm_memory_calculation_strategy product.* motd_file log.*
 
 	initial_frame_max channel_max_per_node consumer_max_per_channel session_max_per_connection link_max_per_session
-	connection_max ranch_connection_max vhost_max runtime_parameters.* default_limits.* default_policies.*
+	ranch_connection_max vhost_max runtime_parameters.* default_limits.* default_policies.*
 	default_users.* anonymous_login_* definitions.skip_if_unchanged definitions.hashing.* definitions.tls.*
 
 	ssl_cert_login_* ssl_allow_poodle_attack ssl_options.crl_sources.* *.honor_cipher_order *.honor_ecc_order
