@@ -50,7 +50,10 @@ func (l *TLSListener) admit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	l.takeSlot()
+	if l.takeSlot(); ctx.Err() != nil {
+		<-l.slots
+		return tcp.Close()
+	}
 	l.running.Go(func() {
 		defer func() { <-l.slots }()
 		if conn := tls.Server(&wire{TCPConn: tcp}, l.handshakes.Config); l.shakeHands(ctx, conn) {

@@ -49,6 +49,7 @@ func TestHalfSentBodiesShareOneBound(t *testing.T) {
 		c := b.connect((i + 1) % 2)
 		c.write(large[:len(large)/2])
 		c.socket.moveTo(0) // what it holds must go with it
+		b.settle()
 		b.linger(200 * time.Millisecond)
 		hoarders = append(hoarders, c)
 	}
@@ -114,17 +115,17 @@ func TestOpenTransactionsShareOneBound(t *testing.T) {
 func TestUnreadRepliesShareOneBound(t *testing.T) {
 	b := newSmallMessageBroker(t)
 	honest := b.connect(0)
-	honest.declare("q", nil)
-	honest.publish(publication{key: "q", body: make([]byte, 1<<20)})
 	var all []*client
-	for range 4 {
+	for _, q := range []string{"a", "b", "c", "d"} {
+		honest.declare(q, nil)
+		honest.publish(publication{key: q, body: make([]byte, 1<<20)})
 		c := b.connectWith(0, frame.MinSize, 0)
 		c.socket.allow(0)
-		c.write(bytes.Repeat(methods(1, &frame.BasicGet{Queue: "q"}, &frame.BasicRecoverAsync{Requeue: true}), 100))
+		c.write(bytes.Repeat(methods(1, &frame.BasicGet{Queue: q}, &frame.BasicRecoverAsync{Requeue: true}), 100))
 		b.pass(time.Millisecond)
 		all = append(all, c)
 	}
-	if lent := b.lent(); lent > hostileRoom || !all[0].socket.closed || honest.length("q") != 1 {
+	if lent := b.lent(); lent > hostileRoom || !all[0].socket.closed || honest.length("a") != 1 {
 		t.Errorf("%d bytes are held, and the oldest is closed: %t", lent, all[0].socket.closed)
 	}
 }
