@@ -54,7 +54,7 @@ type port struct {
 	credentials atomic.Pointer[tls.Config]
 }
 
-func openPort(l Listener, handshakes netpoll.Handshakes) (_ *port, err error) {
+func openPort(l Listener, options *Options, handshakes netpoll.Handshakes) (_ *port, err error) {
 	if l.Protocol != AMQP && l.Protocol != HTTP && l.Protocol != Metrics {
 		return nil, fmt.Errorf("the protocol must be %s, %s or %s", AMQP, HTTP, Metrics)
 	}

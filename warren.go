@@ -71,7 +71,7 @@ func Start(options Options) (_ *Broker, err error) {
 		}
 	}()
 	for _, l := range options.listeners() {
-		p, err := openPort(l, netpoll.Handshakes{Timeout: options.TLSHandshakeTimeout, Limit: shares.handshakes, Log: clientLog})
+		p, err := openPort(l, &options, netpoll.Handshakes{Timeout: options.TLSHandshakeTimeout, Limit: shares.handshakes, Log: clientLog})
 		if err != nil {
 			return nil, fmt.Errorf("cannot listen for %s: %w", strings.ToUpper(l.Scheme()), err)
 		}
@@ -108,7 +108,8 @@ func Start(options Options) (_ *Broker, err error) {
 func (b *Broker) adminConfig(definitions *topology.Topology, options *Options) admin.Config {
 	config := admin.Config{
 		Topology: definitions, Cores: b.cores.cores, Dial: b.cores.dial, Log: b.log, Version: Version,
-		Sessions: b.cores.sessions, Store: b.cores.store, Metrics: options.Metrics, Memory: options.Memory, Hosts: slices.Clone(options.HTTPHosts),
+		Store: b.cores.store, Metrics: options.Metrics, Memory: options.Memory, Hosts: slices.Clone(options.HTTPHosts),
+		Sessions: b.cores.sessions,
 	}
 	for _, p := range b.ports {
 		protocol := strings.Replace(p.Scheme(), "amqps", "amqp/ssl", 1)
