@@ -152,7 +152,7 @@ func (s *Session) wantsInput() bool {
 func (s *Session) throttled() bool {
 	r := &s.host.room
 	return s.sender.Full() || s.parkedBytes >= maxParked || s.paused || s.move != nil || s.listed&r.line.bit != 0 ||
-		s.parkedBytes > 0 && r.crowded()
+		s.parkedBytes > harmless && r.crowded()
 }
 
 // read handles one read's worth of input and returns its size.
