@@ -37,7 +37,7 @@ func gauges() []gauge {
 		{"heap MiB", "go_memstats_heap_inuse_bytes", mebibyte, 16},
 		{"goroutines", "go_goroutines", 1, 10},
 		{"descriptors", "rabbitmq_process_open_fds", 1, 10},
-		{"queues", "rabbitmq_queues", 1, 10},
+		{"queues", "rabbitmq_queues", 1, 100},
 		{"disk MiB", "", mebibyte, 64},
 	}
 }

@@ -17,7 +17,7 @@ const (
 // act does one thing that a well-behaved client might.
 func (a *actor) act() {
 	switch n := a.IntN(100); {
-	case a.closing:
+	case a.closing || a.recovering:
 	case n < 28:
 		a.publishBurst()
 	case n < 31:
@@ -32,10 +32,14 @@ func (a *actor) act() {
 		a.get()
 	case n < 92:
 		a.cancel()
+	case n < 93:
+		a.recover()
 	case n < 95:
 		a.redeclare()
 	case n < 98:
 		a.churn()
+	case n < 99:
+		a.blunder()
 	default:
 		a.closeChannel()
 	}
@@ -113,6 +117,7 @@ func (a *actor) endTransaction() {
 		for _, s := range settlements {
 			if s.end == acknowledged {
 				s.forgetForGood()
+				a.promised = true
 			}
 		}
 	})
@@ -208,19 +213,4 @@ func (a *actor) deleteScratch() {
 	name := a.scratch
 	a.scratch, a.scratches[name] = "", mayExist
 	a.call(&frame.QueueDelete{Queue: name}, frame.IDQueueDeleteOk, func(reply) { a.scratches[name] = mustNotExist })
-}
-
-func (a *actor) closeChannel() {
-	a.startClosing()
-	a.call(&frame.ChannelClose{}, frame.IDChannelCloseOk, func(reply) {
-		if len(a.published) > 0 {
-			a.Fatalf("channel %d closed with %d publishes unconfirmed", a.serial, len(a.published))
-		}
-		for _, m := range a.owedAtClose {
-			a.ledger.confirm(m, true)
-		}
-		if a.leave(false); !a.leaving {
-			a.actors[a.id-1] = a.newActor(a.id)
-		}
-	})
 }

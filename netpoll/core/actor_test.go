@@ -41,7 +41,7 @@ type actor struct {
 	unacked       int        // what counts against limit
 	scratch       string     // a queue that the ledger does not follow
 
-	closing, gone bool
+	recovering, closing, gone bool
 }
 
 type outgoing struct {
@@ -167,7 +167,7 @@ func (a *actor) take(r reply, via *subscription, tag uint64, redelivered bool) {
 		a.ledger.finish(e, acknowledged)
 		return
 	}
-	if a.closing { // the message may have gone to another client since
+	if a.closing || a.recovering { // the message may have gone to another client since
 		return
 	}
 	a.ledger.deliver(e, via.reader, redelivered)
@@ -188,29 +188,4 @@ func (a *actor) count(via *subscription, change int) {
 
 func (a *actor) hasRoom(s *subscription) bool {
 	return (s.prefetch == 0 || s.unacked < s.prefetch) && (a.limit == 0 || a.unacked < a.limit)
-}
-
-// startClosing gives up all messages, before the broker can know.
-func (a *actor) startClosing() {
-	if a.closing {
-		return
-	}
-	a.closing = true
-	a.undoSettlements()
-	for _, d := range a.held {
-		d.held = false
-	}
-	for _, s := range a.subscriptions {
-		s.from.closingChannels++
-	}
-}
-
-// leave follows startClosing when the broker has finished with the channel.
-func (a *actor) leave(broken bool) {
-	if !a.gone {
-		a.gone = true
-		for _, s := range a.subscriptions {
-			a.ledger.left(s.from, broken, s.autoAck && !s.ended)
-		}
-	}
 }

@@ -20,12 +20,13 @@ func (s *simulation) inspect() {
 	s.checkNothingStuck()
 	s.checkTotals()
 	s.checkFleeting()
-	switch q := pick(s.dice, s.accounts...); s.IntN(8) {
-	case 0, 1:
+	if s.oneIn(2) {
 		s.checkDelays()
-	case 2:
+	}
+	switch q := pick(s.dice, s.accounts...); s.IntN(6) {
+	case 0:
 		s.takeStock(q)
-	case 3:
+	case 1:
 		s.purge(q)
 	}
 }
@@ -138,7 +139,9 @@ func (s *simulation) checkFleeting() {
 	if exists && now >= s.fleetingEnd+timerwheel.Tick || !exists && now < s.fleetingEnd {
 		s.Fatalf("at %v, the queue that expires at %v exists: %t", now, s.fleetingEnd, exists)
 	}
-	if !exists && s.oneIn(2) {
+	if exists {
+		s.peek(fleeting, 0, 1) // which is no use
+	} else if s.oneIn(2) {
 		s.fleetingEnd = now + fleetingLasts
 		s.inspector.declare(fleeting, table("x-expires", int(fleetingLasts.Milliseconds())))
 		s.inspector.do(&frame.QueueBind{Queue: fleeting, Exchange: fanout})

@@ -120,7 +120,7 @@ func (s *simulation) changePolicy(q *account) {
 	case n == 0:
 		q.hastened = true
 		s.setPolicy(q, "message-ttl", int(policyTTL.Milliseconds()))
-	case n == 1 && !q.refuses():
+	case n == 1 && !q.refuses() && !q.atLeastOnce:
 		q.shortened = true
 		s.setPolicy(q, "max-length", pick(s.dice, 0, 5))
 	case n < 4 && q.atLeastOnce:

@@ -53,13 +53,15 @@ func (s *simulation) resizeDisk(size int64) {
 func (s *simulation) injectErrors() {
 	prefix, rate := pick(s.dice, "segment-", "segment-", "log-", ""), pick(s.dice, 2, 10, 50)
 	only := pick(s.dice, "", "", storetest.Create, storetest.Write, storetest.Sync)
+	left := pick(s.dice, 1, unlimited) // after a single one, the other shards' logs go on
 	s.faulty = true
 	s.disk.Inject(func(op storetest.Op, name string) error {
 		// A segment that cannot be removed would stay until the next start.
 		segment := strings.HasPrefix(name, "segment-")
-		if !strings.HasPrefix(name, prefix) || only != "" && op != only || segment && op == storetest.Remove || !s.oneIn(rate) {
+		if !strings.HasPrefix(name, prefix) || only != "" && op != only || segment && op == storetest.Remove || left == 0 || !s.oneIn(rate) {
 			return nil
 		}
+		left--
 		if reading := op == storetest.Open || op == storetest.Read; reading || !segment && op != storetest.Create {
 			s.ledger.trouble()
 		}

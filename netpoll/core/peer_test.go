@@ -84,7 +84,10 @@ func (p *peer) receive() {
 		case *frame.ConnectionClose:
 			p.dismissed(m)
 		case *frame.ChannelClose:
-			p.Fatalf("the broker sent %+v", m)
+			if m.Code != frame.NotFound {
+				p.Fatalf("the broker sent %+v", m)
+			}
+			p.actors[r.channel-1].receive(r)
 		default:
 			p.actors[r.channel-1].receive(r)
 		}

@@ -22,7 +22,7 @@ func (a *actor) publishBurst() {
 			to = nil
 		}
 		p.exchange, p.mandatory, to = later, false, append(to, a.witness)
-		delays = []time.Duration{pick[time.Duration](a.dice, 1, 300, 1000, 1250), pick[time.Duration](a.dice, 99, 1250, 3210, 61_001)}
+		delays = []time.Duration{pick[time.Duration](a.dice, 1, 250, 250, 1000), pick[time.Duration](a.dice, 99, 1250, 1250, 3210, 61_001)}
 	}
 	if a.mode == transactional && slices.ContainsFunc(to, (*account).refuses) {
 		return // a refusal would close the channel
@@ -92,7 +92,7 @@ func (a *actor) hearReturn(r reply) {
 		a.Fatalf("message %d was returned out of turn (confirmed: %t)", m.id, m.accepted)
 	}
 	a.unreturned = a.unreturned[1:]
-	if server := pick(a.dice, pick(a.dice, a.peers...).actors...); !server.closing && server.mode == confirmed {
+	if server := pick(a.dice, pick(a.dice, a.peers...).actors...); !server.closing && !server.recovering && server.mode == confirmed {
 		m := server.newMessage()
 		server.publish(m, publication{key: string(r.props.Get(frame.ReplyTo)), mandatory: true})
 		a.awaited = append(a.awaited, m)

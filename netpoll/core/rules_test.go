@@ -39,11 +39,13 @@ func randomRules(d dice, name string) queueRules {
 	if r.maxLength > 0 {
 		r.overflow = pick(d, overflows...)
 	}
-	r.atLeastOnce = r.quorum && r.overflow == "reject-publish" && d.oneIn(2)
+	if r.atLeastOnce = r.quorum && d.oneIn(2); r.atLeastOnce {
+		r.overflow = "reject-publish"
+	}
 	return r
 }
 
-func (r *queueRules) refuses() bool { return r.overflow != "" && r.overflow != "drop-head" }
+func (r *queueRules) refuses() bool { return r.maxLength > 0 && r.overflow != "drop-head" }
 
 // takesDelays leaves out the queues that could lose a message after the delayed exchange has confirmed it.
 func (r *queueRules) takesDelays() bool { return !r.refuses() && !r.transient }
@@ -61,10 +63,10 @@ func (a *account) declaration() *frame.QueueDeclare {
 	add(a.atLeastOnce, "x-dead-letter-strategy", "at-least-once")
 	add(a.ttl != forever, "x-message-ttl", int(a.ttl.Milliseconds()))
 	add(a.maxLength > 0, "x-max-length", a.maxLength)
-	add(a.maxLength > 0, "x-overflow", a.overflow)
+	add(a.overflow != "", "x-overflow", a.overflow)
 	add(a.maxPriority > 0, "x-max-priority", a.maxPriority)
 	add(a.deliveryLimit > 0, "x-delivery-limit", a.deliveryLimit)
-	m := &frame.QueueDeclare{Queue: a.name, Durable: !a.transient}
+	m := &frame.QueueDeclare{Queue: a.name, Durable: !a.transient, Arguments: table(arguments...)}
 	if a.graveyard != nil {
 		m.Arguments = deadLetterTo(a.graveyard.name, arguments...)
 	}

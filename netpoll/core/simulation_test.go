@@ -87,6 +87,7 @@ type simulation struct {
 	persistentQuarters int // of the messages
 	mishaps            int // how often they happen, in a thousand moves
 	delaying           bool
+	promised           bool // that a removal is on disk, which makes now the time for a crash
 	faulty, cramped    bool // errors have been injected, or the disk made small, since the last quiesce
 
 	inspector *client
@@ -115,7 +116,10 @@ func newSimulation(t *testing.T, seed uint64) *simulation {
 func (s *simulation) addSource(name string) {
 	source := &account{queueRules: randomRules(s.dice, name)}
 	graveyard := &account{queueRules: queueRules{name: "dead-" + name, ttl: forever, autoAcks: source.autoAcks}, source: source}
-	haven := &account{queueRules: queueRules{name: "haven-" + name, ttl: forever, maxLength: pick(s.dice, 0, 0, 20), overflow: "reject-publish"}, source: graveyard}
+	if source.quorum && s.oneIn(2) {
+		graveyard.quorum, graveyard.deliveryLimit = true, movesPerSeed
+	}
+	haven := &account{queueRules: queueRules{name: "haven-" + name, ttl: forever, maxLength: pick(s.dice, 0, 3), overflow: "reject-publish"}, source: graveyard}
 	source.graveyard, graveyard.haven = graveyard, haven
 	s.sources, s.accounts = append(s.sources, source), append(s.accounts, source, graveyard)
 	s.inspector.do(source.declaration(), graveyard.declaration(), haven.declaration())
@@ -148,7 +152,10 @@ func (s *simulation) nextSerial() int {
 func (s *simulation) move() {
 	if s.IntN(1000) < s.mishaps {
 		s.mishap()
+	} else if s.promised && s.IntN(10) < s.mishaps {
+		s.restart(false)
 	}
+	s.promised = false
 	if s.oneIn(s.diskPace) {
 		s.advanceSomeJob()
 	}

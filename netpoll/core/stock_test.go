@@ -3,10 +3,11 @@ package core_test
 import (
 	"math"
 	"slices"
-	"time"
 
+	"github.com/warrenmq/warren/dlx"
 	"github.com/warrenmq/warren/frame"
 	"github.com/warrenmq/warren/shard"
+	"github.com/warrenmq/warren/shard/queue"
 	"github.com/warrenmq/warren/topology"
 )
 
@@ -30,13 +31,17 @@ func (s *simulation) takeStock(q *account) (entries []*entry, found []shard.Peek
 			entries, found, bytes = append(entries, e), append(found, m), bytes+int64(e.size)
 		}
 	}
+	// While the head of one of a quorum queue's priorities is only on disk, the other's expires no sooner than it is read.
+	after, expiries := s.stats(q.name), queue.Died(dlx.Expired)
+	if q.quorum && after.Traffic[expiries].Total > before.Traffic[expiries].Total {
+		return s.takeStock(q)
+	}
 	if int64(len(found)) != before.Ready || bytes != before.ReadyBytes {
 		s.Fatalf("%s has %d messages and %d bytes, but counts %d and %d", q.name, len(found), bytes, before.Ready, before.ReadyBytes)
 	}
 	if limits := definition.Settings(); limits.Overflow == topology.DropHead && before.Ready > limits.MaxLength {
 		s.Fatalf("%s has %d messages, past its limit of %d", q.name, before.Ready, limits.MaxLength)
 	}
-	after := s.stats(q.name)
 	if after.Memory = before.Memory; after != before {
 		s.Fatalf("a peek changed %s from %+v to %+v", q.name, before, after)
 	}
@@ -51,6 +56,7 @@ func (s *simulation) purge(q *account) {
 	for _, e := range entries {
 		s.ledger.finish(e, purged)
 		e.forgetForGood()
+		s.promised = true
 	}
 }
 
@@ -59,6 +65,9 @@ func (s *simulation) checkDelays() {
 	entries, _ := s.takeStock(s.witness)
 	come, last := map[*entry]bool{}, reader{}
 	for _, e := range entries {
+		if e.doubtful && e.ttl != forever {
+			continue // it may be the second copy of one that has expired
+		}
 		key := stream{publisher: e.publisher, delay: e.delay}
 		if come[e] && !e.doubtful || !come[e] && last[key] > e.id {
 			s.Fatalf("%v came twice, or after message %d of the same channel and delay", e, last[key])
@@ -96,96 +105,17 @@ func (s *simulation) checkReplay(q *account) {
 		s.Fatalf("a replay of %d messages moved %d and left %d, and says %+v", len(before), len(moved), len(left), r.ReplayProgress)
 	}
 	for _, part := range [][]*entry{moved, left} {
-		rest := before
+		passed := map[uint8]int{} // by priority in a quorum queue, whose two take turns
 		for _, e := range part {
-			i := slices.IndexFunc(rest, func(other *entry) bool { return other.message == e.message })
+			var level uint8
+			if q.quorum {
+				level = e.priority
+			}
+			i := slices.IndexFunc(before[passed[level]:], func(other *entry) bool { return other.message == e.message })
 			if i < 0 {
 				s.Fatalf("after a replay, %v is out of order", e)
 			}
-			rest = rest[i+1:]
+			passed[level] += i + 1
 		}
 	}
-}
-
-// drain consumes all of a queue, which must give what a peek has shown, less what has expired.
-func (s *simulation) drain(q *account) {
-	entries, found := s.takeStock(q)
-	var shown, given []*entry
-	for i, e := range entries {
-		if deadline := found[i].Deadline; deadline == 0 || deadline > s.messageTime.now {
-			shown = append(shown, e)
-		}
-	}
-	order, level := reader{}, q.maxPriority
-	for _, r := range s.inspector.takeAll(q.name) {
-		if r.props == nil {
-			continue
-		}
-		e, redelivered := s.ledger.identify(q, r), r.method.(*frame.BasicDeliver).Redelivered
-		s.ledger.checkHistory(e, r, redelivered)
-		s.ledger.deliver(e, order, redelivered)
-		if min(int(e.priority), q.maxPriority) > level {
-			s.Fatalf("%v came after one of the lower priority %d", e, level)
-		}
-		level, given = min(int(e.priority), level), append(given, e)
-		if !q.quorum { // with nobody else about, requeued messages must be found in their old places
-			s.ledger.checkOrder(e, order)
-		}
-		s.ledger.finish(e, acknowledged)
-	}
-	// An expiry changes how a quorum queue's two priorities take turns.
-	if len(given) != len(shown) || !slices.Equal(given, shown) && (!q.quorum || len(shown) == len(entries)) {
-		s.Fatalf("%s gave %v, but a peek had shown %v", q.name, given, shown)
-	}
-}
-
-// balanceBooks sends the clients away, drains the queues, and checks that nothing is missing or left over.
-func (s *simulation) balanceBooks() {
-	if s.mishaps > 0 && s.oneIn(2) {
-		s.mishap()
-	}
-	s.heal()
-	s.goHome()
-	for _, p := range s.peers {
-		if !p.leaving {
-			p.close()
-		}
-	}
-	s.quiesce()
-	s.messageTime.now += pick(s.dice, 2*time.Second, time.Hour) // for held dead letters
-	for s.quiesce(); s.pendingDelays() > 0 && s.messageTime.now < forever/2; s.quiesce() {
-		s.messageTime.now += time.Minute
-	}
-	s.inspect()
-	s.checkDelays()
-	for _, q := range s.sources {
-		s.drain(q)
-		s.checkReplay(q.graveyard)
-		s.drain(q.graveyard)
-		s.drain(q.graveyard.haven)
-		s.ledger.audit(q)
-		s.ledger.audit(q.graveyard)
-	}
-	s.checkNothingLeft()
-}
-
-func (s *simulation) checkNothingLeft() {
-	for _, name := range s.queueNames() {
-		if s.definition(name).Owner != 0 {
-			s.Fatalf("%s has outlived its connection", name)
-		}
-		if _, scratch := s.scratches[name]; scratch || name == fleeting || name == s.witness.name {
-			s.inspector.do(&frame.QueueDelete{Queue: name})
-		}
-	}
-	if segments := s.files("segment-"); len(segments) > 0 {
-		s.Fatalf("the queues are empty, but there are still %v", segments)
-	}
-	s.checkTotals()
-	if t := s.queueTotals(); t.Ready != 0 || t.Delayed != 0 || t.Memory != 0 {
-		s.Fatalf("the queues are empty, but count %d ready, %d delayed and %d bytes of memory", t.Ready, t.Delayed, t.Memory)
-	}
-	s.inspector.leave()
-	s.checkNothingLent()
-	s.stop()
 }

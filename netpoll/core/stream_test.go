@@ -63,4 +63,3 @@ func TestSessionSplitAtEveryByte(t *testing.T) {
 		t.Fatal("the replies differ when the stream comes a byte at a time")
 	}
 }
-
