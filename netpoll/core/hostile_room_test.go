@@ -177,3 +177,31 @@ func TestEndlessChannelsAreRefused(t *testing.T) {
 	}
 	t.Error("80,000 channels were opened on one core")
 }
+
+func TestEndlessConsumersAreRefused(t *testing.T) {
+	c := newBroker(t).connect(0)
+	c.declare("q", nil)
+	heavy := &frame.BasicConsume{Queue: "q", ConsumerTag: "again", Arguments: table("padding", strings.Repeat("x", 127<<10))}
+	for range 600 { // those that have gone count no more
+		c.do(heavy, &frame.BasicCancel{ConsumerTag: "again"})
+	}
+	heavy.ConsumerTag = ""
+	c.write(bytes.Repeat(methods(1, heavy), 600))
+	if m := c.farewell(); m == nil || m.Code != frame.NotAllowed {
+		t.Errorf("got %+v", m)
+	}
+}
+
+func TestStalledConsumersShareOneBound(t *testing.T) {
+	b := newSmallMessageBroker(t)
+	publisher := b.connect(1)
+	for range 200 {
+		c := b.connect(0)
+		c.do(&frame.QueueDeclare{Exclusive: true}, &frame.QueueBind{Exchange: "amq.fanout"}, &frame.BasicConsume{})
+		c.socket.allow(0)
+	}
+	publisher.write(bytes.Repeat(publication{exchange: "amq.fanout", body: make([]byte, 4000)}.frames(1, maxFrame), 400))
+	if b.linger(11 * time.Second); b.threads[0].Sessions.Lent() > hostileRoom {
+		t.Errorf("%d bytes are held", b.threads[0].Sessions.Lent())
+	}
+}
