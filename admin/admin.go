@@ -28,6 +28,7 @@ const (
 	writeTimeout   = time.Minute // for each part of an answer
 	idleTimeout    = time.Minute
 	maxHeaderBytes = 64 << 10
+	maxLargeBodies = 4 // at once
 )
 
 // Config is the broker as its HTTP port sees it.
@@ -74,13 +75,14 @@ type Server struct {
 // api is what all requests share.
 type api struct {
 	Config
-	node      string
-	started   time.Time
-	origins   *originGuard
-	routes    []route
-	queues    queueIndex
-	crowd     crowd
-	aliveness sync.Mutex // the aliveness tests share a queue name
+	node        string
+	started     time.Time
+	origins     *originGuard
+	routes      []route
+	queues      queueIndex
+	crowd       crowd
+	largeBodies chan struct{} // has one for each that is being handled
+	aliveness   sync.Mutex    // the aliveness tests share a queue name
 }
 
 // NewServer returns a server that is not yet listening.
@@ -91,6 +93,7 @@ func NewServer(config Config) *Server {
 	}
 	a := &api{Config: config, node: "warren@" + host, started: time.Now(), routes: slices.Concat(routes(), dashboardRoutes())}
 	a.origins = &originGuard{hosts: append([]string{"localhost", host}, config.Hosts...)}
+	a.largeBodies = make(chan struct{}, maxLargeBodies)
 	a.crowd = crowd{limit: config.MaxConnections, log: config.Sessions.Log, places: make(map[net.Conn]*list.Element)}
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &Server{cancel: cancel}

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -52,6 +53,25 @@ func TestGuessesAreSlowed(t *testing.T) {
 		}
 		if waited := time.Since(start); waited != 5*time.Second {
 			t.Errorf("the guesses waited for %v of fake time", waited)
+		}
+	})
+}
+
+func TestLargeBodiesTakeTurns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := coreless(t, Config{})
+		body, sender := io.Pipe()
+		put := func() int { return s.status(asGuest(http.MethodPut, "/api/users/u", body)) }
+		for range maxLargeBodies {
+			go put()
+		}
+		synctest.Wait()
+		if status := put(); status != http.StatusServiceUnavailable {
+			t.Errorf("one too many got %d", status)
+		}
+		_ = sender.CloseWithError(io.ErrUnexpectedEOF)
+		if status := put(); status != http.StatusBadRequest {
+			t.Errorf("the next in turn got %d", status)
 		}
 	})
 }

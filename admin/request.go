@@ -79,7 +79,7 @@ func (r *request) serve() error {
 	if err := r.matched.guard(r); err != nil {
 		return err
 	}
-	return r.matched.handle(r)
+	return r.inTurn(r.matched.handle)
 }
 
 func (r *request) logIn() error {
