@@ -15,6 +15,12 @@ const (
 	maxPathKeys     = 20
 )
 
+// Limits on the work for exchanges with very many queues.
+const (
+	maxSortedQueues = 1000
+	maxRoutedQueues = 200_000 // over the whole path
+)
+
 type stopKind string
 
 const (
@@ -51,9 +57,9 @@ type pathStop struct {
 
 // pathTracer follows a dead letter with the broker's own router.
 type pathTracer struct {
-	snapshot *topology.Snapshot
-	router   topology.Router
-	stops    int
+	snapshot      *topology.Snapshot
+	router        topology.Router
+	stops, routed int
 	// visited holds what a later visit to a queue is: a cycle while it is being followed, and then a repeat.
 	visited map[pathVisit]pathEnd
 }
@@ -130,7 +136,9 @@ func (t *pathTracer) exchange(name, key string, passed []string) pathStop {
 	}
 	step := t.router.Step(t.snapshot, x, key)
 	stop.Type, stop.Uncertain, passed = x.Type, step.Uncertain, append(passed, name)
-	slices.SortFunc(step.Queues, func(a, b *topology.Queue) int { return cmp.Compare(a.Name, b.Name) })
+	if t.routed += len(step.Queues); len(step.Queues) <= maxSortedQueues {
+		slices.SortFunc(step.Queues, func(a, b *topology.Queue) int { return cmp.Compare(a.Name, b.Name) })
+	}
 	slices.SortFunc(step.Exchanges, func(a, b *topology.Exchange) int { return cmp.Compare(a.Name, b.Name) })
 	for _, q := range step.Queues {
 		t.add(&stop, func() pathStop { return t.queue(q, key) })
@@ -163,7 +171,7 @@ func (s *pathStop) markUnrouted() {
 
 // add appends a stop to those after another, if there is room.
 func (t *pathTracer) add(stop *pathStop, next func() pathStop) {
-	if t.stops == maxPathStops || len(stop.Next) == maxPathBranches {
+	if t.stops == maxPathStops || t.routed > maxRoutedQueues && stop.Kind == kindQueue || len(stop.Next) == maxPathBranches {
 		stop.Omitted++
 		return
 	}

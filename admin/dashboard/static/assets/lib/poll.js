@@ -13,7 +13,7 @@ const answerTimeout = 20_000;
 export function startPolling(task, signal, report, shortestPause = 1000) {
   let timer;
   let run = new AbortController();
-  let costs = [0]; // of the last runs
+  let costs = []; // of the last runs
 
   function stop() {
     clearTimeout(timer);
@@ -38,9 +38,10 @@ export function startPolling(task, signal, report, shortestPause = 1000) {
     }
     if (stopped.aborted) return;
     report(failure);
-    // The least is what the work costs. The others have also waited for a processor.
+    // The least is what the work costs: the others have also waited for a processor, and the first may have.
     costs = [...costs.slice(-2), cost];
-    const pause = Math.max(failure ? retryPause : 0, shortestPause, pauseFactor * Math.min(...costs));
+    const least = costs.length > 1 ? Math.min(...costs) : cost / 4;
+    const pause = Math.max(failure ? retryPause : 0, shortestPause, pauseFactor * least);
     timer = setTimeout(refresh, Math.min(pause, longestPause));
   }
 

@@ -7,6 +7,7 @@ import { icon } from './icon.js';
 import { card, exchangeLink, notice, queueLink } from './layout.js';
 
 const pause = 5000;
+const mostFindings = 4;
 
 export function deadLetterPath(context, queueURL, vhost) {
   const body = h('div', { class: 'padded' });
@@ -82,7 +83,9 @@ function findings(origin) {
   }
   visit(origin, origin);
   const distinct = new Map(found.map((element) => [element.textContent, element]));
-  return [...distinct.values()].sort((a, b) => b.matches('.bad') - a.matches('.bad'));
+  const sorted = [...distinct.values()].sort((a, b) => b.matches('.bad') - a.matches('.bad'));
+  const others = sorted.length - mostFindings;
+  return [sorted.slice(0, mostFindings), others > 0 && h('p', { class: 'note' }, `The drawing shows ${count(others)} more.`)];
 }
 
 function finding(stop, from) {

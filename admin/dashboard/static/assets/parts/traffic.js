@@ -45,5 +45,5 @@ export function deadLetterBars(stats) {
   const share = (label, n, note, tone) => bar(label, n / deaths || 0, compact(n), note, tone);
   return h('div', { class: 'padded' },
     [...deathReasons].map(([reason, label]) => share(label, stats[deathTotal(reason)], null, 'warn')),
-    share('Lost', stats.dead_letters_dropped, 'Sent to a dead-letter exchange, but taken by no queue', 'bad'));
+    share('Lost', stats.dead_letters_dropped, 'Had a dead-letter exchange, but reached no queue', 'bad'));
 }
