@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -39,6 +41,22 @@ func TestLoggingInAndOut(t *testing.T) {
 	w.click("Overview")
 	b.call("DELETE users/zoë", nil)
 	w.sees("main", "no longer accepts your login")
+}
+
+func TestBehindAProxyWithAPrefix(t *testing.T) {
+	t.Parallel()
+	b := start(t, warren.Options{})
+	b.queue(odd, nil)
+	target, err := url.Parse(b.origin)
+	b.must(err)
+	proxy := httptest.NewServer(http.StripPrefix("/broker", httputil.NewSingleHostReverseProxy(target)))
+	t.Cleanup(proxy.Close)
+	w := newWindow(t, proxy.URL+"/broker")
+	w.do(chromedp.Navigate(proxy.URL + "/broker/#/" + queuePage(odd)))
+	w.logIn("guest", "guest")
+	w.click("Publish")
+	w.click("Publish")
+	w.sees(".tiles", "Ready 1")
 }
 
 func TestAUserSeesOnlyWhatTheyMay(t *testing.T) {

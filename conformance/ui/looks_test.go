@@ -6,11 +6,24 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"testing"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/warrenmq/warren"
 )
 
 var screenshots = flag.String("screenshots", "", "a directory for pictures of the pages")
+
+func TestTheThemeIsRemembered(t *testing.T) {
+	t.Parallel()
+	w := start(t, warren.Options{}).open("policies")
+	const dark = "getComputedStyle(document.body).backgroundColor === 'rgb(11, 12, 15)'"
+	w.until("!(" + dark + ")")
+	w.click("Switch theme")
+	w.do(chromedp.Reload())
+	w.until(dark)
+}
 
 // looksRight checks that every control on the page has a name, and that the page fits a narrow window.
 func (w *window) looksRight(name string) {

@@ -68,7 +68,8 @@ func TestProfiling(t *testing.T) {
 	w := b.open("")
 	stop := b.keepPublishing("busy")
 	w.click("Profile")
-	w.sees(card("CPU profile"), "of CPU time", "shard 0", "With callees")
+	w.sees(card("CPU profile"), "of CPU time", "With callees")
+	w.sees(".shares", "%") // on a loaded machine, no one share is sure of a sample
 	stop()
 	w.looksRight("profile")
 

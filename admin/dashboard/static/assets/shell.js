@@ -59,11 +59,11 @@ export function openShell(root, user, signal, logOut) {
     const render = names.length === 0 ? section?.page : names.length === section?.names && section.itemPage;
     const errors = new Map();
     const context = { user, memory, vhost: vhosts.value, signal: AbortSignal.any([signal, page.signal]) };
-    context.poll = (task, shortestPause) => startPolling(task, context.signal, (error) => {
+    context.poll = (task, pace) => startPolling(task, context.signal, (error) => {
       if (error) errors.set(task, error);
       else errors.delete(task);
       showProblems([...errors.values()]);
-    }, shortestPause);
+    }, pace);
 
     document.title = [names.at(-1), section?.title, 'Warren'].filter(Boolean).join(' · ');
     show(nav, sections.map((s) => h('a', { href: `#/${s.path}`, 'aria-current': s === section && 'page' }, icon(s.icon), s.title)));

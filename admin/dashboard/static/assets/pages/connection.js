@@ -15,7 +15,7 @@ const directions = [
 ];
 
 const channelColumns = [
-  { title: 'Channel', sort: 'number', cell: (ch) => [ch.number, ch.confirm && badge('confirms'), ch.transactional && badge('transactional')] },
+  { title: 'Channel', sort: 'number', cell: (ch) => [h('span', {}, ch.number), ch.confirm && badge('confirms'), ch.transactional && badge('transactional')] },
   countColumn('Consumers', 'consumer_count'),
   countColumn('Prefetch', 'prefetch_count'),
   countColumn('Unacked', 'messages_unacknowledged'),

@@ -25,7 +25,7 @@ export function exchangePage(context, vhost, nameInPath) {
         ['Arguments', fields(exchange.arguments)],
         ['Policy', exchange.policy && h('a', { href: '#/policies' }, exchange.policy)],
       ]));
-  }, 2000);
+  }, { shortest: 2000 });
 
   return [
     heading(exchangeName(name), about, button('Publish', () => publishDialog(context, { vhost, exchange: name }, refresh), 'primary')),

@@ -1,11 +1,12 @@
 import { h, show } from '../lib/dom.js';
 import { bytes, compact, count, duration, plural } from '../lib/format.js';
+import { steady } from '../lib/poll.js';
 import { card, columns, facts, heading, notice, tile } from '../parts/layout.js';
 import { profiler } from '../parts/profile.js';
 import { shardLoad } from '../parts/shards.js';
 import { deadLetterBars, trafficCharts } from '../parts/traffic.js';
 
-const slowPause = 5000;
+const slow = { shortest: 5000, longest: 10_000 };
 
 export function overviewPage(context) {
   const { monitoring } = context.user;
@@ -22,8 +23,8 @@ export function overviewPage(context) {
     show(tiles, totals(overview));
     show(deadLetters, deadLetterBars(overview.message_stats));
     charts.add(overview.message_stats, overview.queue_totals);
-  });
-  context.poll(async (get) => show(alarms, await alarm(get)), slowPause);
+  }, monitoring ? steady : {}); // anyone else's totals are summed over their queues
+  context.poll(async (get) => show(alarms, await alarm(get)), slow);
 
   return [
     heading('Overview', about, monitoring && profile.button),
@@ -68,6 +69,6 @@ function nodeCard(context) {
       ['Open files', node.fd_used && `${count(node.fd_used)} of ${count(node.fd_total)}`],
       ['Uptime', duration(node.uptime - node.uptime % 1000, 2)],
     ]));
-  }, slowPause);
+  }, slow);
   return card('Node', body);
 }

@@ -73,7 +73,7 @@ function describe(queue) {
   const words = inWords(queue.effective_settings);
   const policy = (name) => name && h('a', { href: '#/policies' }, name);
   return [
-    words.hasChildNodes() ? words : h('p', { class: 'note' }, 'Keeps every message until it is consumed.'),
+    words.hasChildNodes() ? words : h('p', { class: 'note' }, 'It has no TTL, no limit and no dead-letter exchange.'),
     facts([
       ['Arguments', fields(queue.arguments)],
       ['Policy', policy(queue.policy)],
@@ -84,7 +84,7 @@ function describe(queue) {
 }
 
 const consumerColumns = [
-  { title: 'Tag', cell: (c) => [c.consumer_tag, c.exclusive && badge('exclusive'), !c.active && badge('waiting'), !c.ack_required && badge('no ack')] },
+  { title: 'Tag', cell: (c) => [h('span', {}, c.consumer_tag), c.exclusive && badge('exclusive'), !c.active && badge('waiting'), !c.ack_required && badge('no ack')] },
   { title: 'Channel', cell: ({ channel_details: on }) => h('a', { class: 'whole', href: connectionAddress(on.connection_name) }, `${on.peer_host}:${on.peer_port} (${on.number})`) },
   { title: 'Prefetch', number: true, cell: (c) => (c.prefetch_count ? count(c.prefetch_count) : 'no limit') },
 ];

@@ -32,7 +32,7 @@ export function pagedTable(context, url, options) {
     show(element,
       table(columns, answer.items, { key: options.key, none, order: { ...state, choose } }),
       pager((answer.page - 1) * pageSize, answer.item_count, answer.filtered_count, (by) => change({ page: answer.page + by })));
-  }, pause);
+  }, { shortest: pause });
 
   function change(changes) {
     Object.assign(state, { page: 1 }, changes);

@@ -21,7 +21,7 @@ export function deadLetterPath(context, queueURL, vhost) {
     key.placeholder = likely[0];
     show(keys, likely.map((value) => h('option', { value })));
     show(body, path.next ? [drawing(path, vhost), findings(path)] : noPath(path));
-  }, pause);
+  }, { shortest: pause });
 
   return card('Dead-letter path', body, chooser);
 }

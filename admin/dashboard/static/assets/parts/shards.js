@@ -2,6 +2,7 @@
 
 import { h, show } from '../lib/dom.js';
 import { compact, milliseconds, percent, plural } from '../lib/format.js';
+import { steady } from '../lib/poll.js';
 import { Meter } from '../lib/rates.js';
 import { bar, card } from './layout.js';
 
@@ -14,7 +15,7 @@ export function shardLoad(context) {
     const shards = await get('api/shards');
     meter.next();
     show(body, shards.map((shard) => shardBar(shard, meter)));
-  });
+  }, steady);
   return card('Shard load', body);
 }
 
