@@ -3,16 +3,8 @@ package topology
 import (
 	"bytes"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/warrenmq/warren/frame"
 	"github.com/warrenmq/warren/frame/message"
-)
-
-const (
-	cachedRoutes = 4096
-	// maxCachedQueues bounds the cache's memory. A wider route is remembered only while it is the latest.
-	maxCachedQueues = 64
 )
 
 // Router finds the queues that a message goes to. It remembers recent routes and reuses its
@@ -20,9 +12,10 @@ const (
 type Router struct {
 	latest *Routing
 	fresh  Routing
-	cache  [cachedRoutes]*Routing
+	cache  routeCache
 
 	snapshot  *Snapshot
+	first     *Exchange // that the message names
 	props     frame.Properties
 	delayed   bool // the message asks for a delay
 	rerouted  message.Parts
@@ -68,35 +61,27 @@ func (r *Router) RouteFrom(s *Snapshot, exchange string, m *message.Parts) *Rout
 }
 
 func (r *Router) lookup(s *Snapshot, m *message.Parts) *Routing {
-	hash := xxhash.Sum64(m.Route)
-	if r.delayed {
-		hash++
-	}
-	slot := &r.cache[hash%cachedRoutes]
-	if (*slot).holdsFor(s, m.Route, r.delayed) {
+	slot := r.cache.slot(m.Route, r.delayed)
+	if slot != nil && (*slot).holdsFor(s, m.Route, r.delayed) {
 		return *slot
 	}
 	found := r.search(s, m)
-	if !r.cacheable || len(found.Queues) > maxCachedQueues {
-		return found
+	if slot != nil && r.cacheable && len(found.Queues) <= maxCachedQueues {
+		keep(slot, found)
 	}
-	if *slot == nil {
-		*slot = new(Routing)
-	}
-	kept := *slot
-	kept.Queues = append(kept.Queues[:0], found.Queues...)
-	kept.route = append(kept.route[:0], found.route...)
-	kept.Internal, kept.version, kept.delayed = found.Internal, found.version, found.delayed
-	return kept
+	return found
 }
 
 func (r *Router) search(s *Snapshot, m *message.Parts) *Routing {
-	first := s.exchanges.GetBytes(m.Route.Exchange())
+	if name := m.Route.Exchange(); r.snapshot != s || r.first == nil || r.first.Name != string(name) {
+		r.snapshot, r.first = s, s.exchanges.GetBytes(name)
+	}
+	first := r.first
 	if first == nil {
 		r.fresh, r.cacheable = Routing{Missing: true, route: r.fresh.route}, false
 		return &r.fresh
 	}
-	r.snapshot, r.props, r.cacheable = s, m.Properties, m.Flags&message.Copied == 0
+	r.props, r.cacheable = m.Properties, m.Flags&message.Copied == 0
 	r.keys = append(r.keys[:0], m.Route.Key())
 	if m.Flags&message.Copied != 0 {
 		r.addKeys(m.Properties.Headers().Get(message.HeaderCC).Array())
