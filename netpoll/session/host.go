@@ -7,8 +7,11 @@
 package session
 
 import (
+	"cmp"
 	"container/list"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -191,7 +194,8 @@ func (h *Host) Lent() int {
 func (h *Host) Shutdown(grace time.Duration, drained func()) {
 	h.stopping, h.drained, h.closeTimeout = true, drained, grace
 	h.Refresh()
-	for s := range h.sessions {
+	// In order, so that a simulation repeats.
+	for _, s := range slices.SortedFunc(maps.Keys(h.sessions), func(a, b *Session) int { return cmp.Compare(a.id, b.id) }) {
 		s.fail(frame.Errorf(frame.ConnectionForced, "broker forced connection closure with reason 'shutdown'"), 0)
 		s.restartCloseTimeout()
 	}
