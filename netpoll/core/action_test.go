@@ -77,6 +77,8 @@ func (a *actor) settleSome() {
 	}
 	if a.held = slices.Delete(a.held, first, last+1); a.mode != transactional {
 		a.applySettlements()
+	} else if a.oneIn(2) {
+		a.endTransaction()
 	}
 }
 
@@ -117,7 +119,7 @@ func (a *actor) endTransaction() {
 		for _, s := range settlements {
 			if s.end == acknowledged {
 				s.forgetForGood()
-				a.promised = true
+				a.promised = a.promised || s.gone && len(messages) == 0
 			}
 		}
 	})

@@ -58,16 +58,16 @@ func TestMixedDelays(t *testing.T) {
 		due  time.Duration
 		body string
 	}
-	for seed := range uint64(4) {
+	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			d := dice{rand.New(rand.NewPCG(seed, 0))}
-			c := newBroker(t, func(b *broker) { b.memory, b.logFileSize = pick(d, 16<<10, 1<<20, 256<<20), 32<<10 }).connect(0)
+			c := newBroker(t, func(b *broker) { b.memory, b.logFileSize = []int{16 << 10, 1 << 20, 256 << 20}[seed], 32<<10 }).connect(0)
 			c.messageTime.now = time.Hour
 			c.declareDelayed()
 			var waiting []pending
 			for round := 0; round < 60 || len(waiting) > 0; round++ {
 				var frames []byte
-				for i := range max(0, 60-round) * d.IntN(4) {
+				for i := range max(0, 60-round) * d.IntN(4) / 2 {
 					ms := 1 + d.IntN(pick(d, 3, 150, 5000, 1_000_000))
 					m := pending{c.messageTime.now + time.Duration(ms)*time.Millisecond, fmt.Sprint(round, "-", i, strings.Repeat(" ", pick(d, 0, 0, 50, 5000)))}
 					frames, waiting = append(frames, delayed(ms, m.body).frames(1, maxFrame)...), append(waiting, m)

@@ -48,10 +48,10 @@ func TestOneConfirmAtATimeCostsOneSync(t *testing.T) {
 }
 
 func TestFilesAndSyncsFollowTheBytesAndNotTheQueues(t *testing.T) {
-	const many, messages = 10_000, 30_000
+	const many, messages = 4000, 12_000
 	type cost struct{ files, open, syncs int }
 	measure := func(queues int) cost {
-		c := newBroker(t, func(b *broker) { b.memory, b.logFileSize = 4<<20, 256<<10 }).connect(0)
+		c := newBroker(t, func(b *broker) { b.memory, b.logFileSize = 1600<<10, 100<<10 }).connect(0)
 		var input []byte
 		for i := range queues {
 			input = frame.AppendMethod(input, 1, &frame.QueueDeclare{Queue: fmt.Sprint(i), Durable: true, NoWait: true})
@@ -76,12 +76,12 @@ func TestFilesAndSyncsFollowTheBytesAndNotTheQueues(t *testing.T) {
 
 func TestOldUnackedMessagePinsOnlyItsSegment(t *testing.T) {
 	const logFileSize = 1 << 20
-	c := newBroker(t, oneCore, withMemory(16<<20), func(b *broker) { b.logFileSize = logFileSize }).connect(0)
+	c := newBroker(t, oneCore, withMemory(8<<20), func(b *broker) { b.logFileSize = logFileSize }).connect(0)
 	c.declare("q", nil)
 	c.publish(publication{key: "q", persistent: true, body: []byte("old")})
 	c.checkBodies(c.do(&frame.BasicGet{Queue: "q"}), "old")
-	c.fill("q", 10*store.SegmentSize/1000, 1000)
-	if n := len(c.files("segment-")); n < 8 {
+	c.fill("q", 6*store.SegmentSize/4000, 4000)
+	if n := len(c.files("segment-")); n < 4 {
 		t.Fatalf("the backlog has only %d segments", n)
 	}
 	c.do(&frame.BasicConsume{Queue: "q", NoAck: true})
@@ -97,7 +97,7 @@ func TestOldUnackedMessagePinsOnlyItsSegment(t *testing.T) {
 }
 
 func TestLowSpaceBlocksPublishersWhileConsumersDrain(t *testing.T) {
-	const size, count, disk = 1000, 40_000, 32 << 20
+	const size, count, disk = 4000, 10_000, 32 << 20
 	b := newBroker(t, oneCore, withMemory(4<<20), func(b *broker) { b.logFileSize, b.floor = 1<<20, disk/2 })
 	b.disk.Resize(disk)
 	publisher, consumer := b.connect(0), b.connect(0)

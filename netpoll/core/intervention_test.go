@@ -98,7 +98,9 @@ func (s *simulation) advanceReplay() {
 		})
 	case !r.waiting:
 		quota := pick(s.dice, 1, 10, math.MaxInt)
-		r.waiting = true
+		if r.waiting = true; s.IntN(40) < s.mishaps {
+			s.failOneSync()
+		}
 		r.thread.Post(func() { r.replay.Step(quota, r.report) })
 	}
 }

@@ -69,12 +69,27 @@ func (s *simulation) injectErrors() {
 	})
 }
 
+// failOneSync ends one shard's log, while the others go on.
+func (s *simulation) failOneSync() {
+	failed := false
+	s.faulty = true
+	s.disk.Inject(func(op storetest.Op, name string) error {
+		if failed || op != storetest.Sync || !strings.HasPrefix(name, "log-") {
+			return nil
+		}
+		failed = true
+		s.ledger.trouble()
+		return syscall.EIO
+	})
+}
+
 // heal ends errors and lack of space, and gives the broker the time to notice.
 func (s *simulation) heal() {
 	s.disk.Inject(nil)
-	s.exchangeAll()
-	s.resizeDisk(roomyDisk)
-	s.exchangeAll()
+	if s.exchangeAll(); s.cramped { // only then, since news from the disk would wake what is stuck
+		s.resizeDisk(roomyDisk)
+		s.exchangeAll()
+	}
 	if s.faulty {
 		s.faulty = false
 		s.messageTime.now += 2 * time.Second

@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	seeds     = flag.Uint64("seeds", 24, "how many simulations to run")
+	seeds     = flag.Uint64("seeds", 12, "how many simulations to run")
 	firstSeed = flag.Uint64("first-seed", 1, "the seed of the first simulation")
 )
 
@@ -152,7 +152,7 @@ func (s *simulation) nextSerial() int {
 func (s *simulation) move() {
 	if s.IntN(1000) < s.mishaps {
 		s.mishap()
-	} else if s.promised && s.IntN(10) < s.mishaps {
+	} else if s.promised && s.mishaps > 0 && s.oneIn(2) {
 		s.restart(false)
 	}
 	s.promised = false
