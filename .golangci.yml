@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [clients]
+  build-tags: [clients, soak, ui]
 
 linters:
   default: standard

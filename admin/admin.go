@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"slices"
 	"sync"
 	"time"
 
@@ -91,7 +90,7 @@ func NewServer(config Config) *Server {
 	if err != nil {
 		host = "localhost"
 	}
-	a := &api{Config: config, node: "warren@" + host, started: time.Now(), routes: slices.Concat(routes(), dashboardRoutes())}
+	a := &api{Config: config, node: "warren@" + host, started: time.Now(), routes: routes()}
 	a.origins = &originGuard{hosts: append([]string{"localhost", host}, config.Hosts...)}
 	a.largeBodies = make(chan struct{}, maxLargeBodies)
 	a.crowd = crowd{limit: config.MaxConnections, log: config.Sessions.Log, places: make(map[net.Conn]*list.Element)}

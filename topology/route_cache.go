@@ -1,6 +1,8 @@
 package topology
 
 import (
+	"slices"
+
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/warrenmq/warren/frame"
@@ -47,7 +49,7 @@ func keep(slot **Routing, found *Routing) {
 		*slot = new(Routing)
 	}
 	kept := *slot
-	queues, route := append(kept.Queues[:0], found.Queues...), append(kept.route[:0], found.route...)
+	queues, route := kept.Queues[:0], kept.route[:0]
 	*kept = *found
-	kept.Queues, kept.route = queues, route
+	kept.Queues, kept.route = slices.Insert(queues, 0, found.Queues...), slices.Insert(route, 0, found.route...)
 }

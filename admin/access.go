@@ -1,13 +1,5 @@
 package admin
 
-// dashboardRoutes are what the dashboard needs beyond RabbitMQ's API.
-func dashboardRoutes() []route {
-	return []route{
-		on("GET /api/access", anyone, getAccess),
-		on("GET /api/queues/{vhost}/{name}/dead-letter-path", member, getDeadLetterPath),
-	}
-}
-
 // accessView says what to offer a user. Unlike the list of vhosts, it takes no look at the queues.
 type accessView struct {
 	Name          string   `json:"name"`
