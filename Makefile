@@ -10,12 +10,16 @@ RESULTS ?= results
 # What profile loads the broker with, and for how many seconds it records.
 WORKLOAD ?= small
 PROFILE_SECONDS ?= 10
+# How long soak and fuzz go on.
+SEEDS ?= 2000
+DURATION ?= 20m
+FUZZTIME ?= 10m
 
 LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= bin/golangci-lint-$(LINT_VERSION)
 NFPM_VERSION := v2.48.0
 
-.PHONY: help run build test test-race test-clients test-ui test-differential lint bench profile dist
+.PHONY: help run build test test-race test-clients test-ui test-differential soak fuzz lint bench profile dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -41,6 +45,17 @@ test-ui: ## Run the dashboard in a browser (needs Chromium)
 test-differential: ## Compare Warren with the broker at PEER_URL on random operations
 	@: "$${PEER_URL:?set it to the broker to compare with, such as amqp://guest:guest@localhost:5672/%2F}"
 	go test -count=1 -timeout 1h ./conformance/differential -seeds 200 -ops 500
+
+soak: ## Run the simulation on SEEDS seeds, then a mixed load on the binary for DURATION
+	go test -count=1 -timeout 0 ./netpoll/core -run 'TestSimulation|TestSeedRepeats' -seeds $(SEEDS)
+	go test -count=1 -timeout 0 -v -tags soak ./conformance/soak -duration $(DURATION)
+
+fuzz: ## Run each fuzz target for FUZZTIME
+	for file in $$(git grep -l '^func Fuzz' '*_test.go'); do \
+		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z]*\).*/\1/p' $$file); do \
+			go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x; \
+		done; \
+	done
 
 lint: $(GOLANGCI_LINT) ## Run golangci-lint, which is built into bin/ on first use
 	$(GOLANGCI_LINT) run
