@@ -17,8 +17,8 @@ import (
 
 // Loop is the work that a Poller drives.
 type Loop interface {
-	// Step does a bounded round of work, and reports whether there was any.
-	Step() (worked bool)
+	// Step does a bounded round of work, and reports whether it is worth staying awake for more.
+	Step() (lively bool)
 	// Pending reports whether work is left. It must see whatever another thread did before calling Wake.
 	Pending() bool
 	// UntilTimer returns how long the loop may sleep if nothing happens.
@@ -40,6 +40,10 @@ type Poller struct {
 	rung     bool          // the doorbell is known to be ringing
 	alarmAt  time.Duration // since origin, or 0
 	vigil    vigil
+	ended    time.Duration // when the last round did
+	stale    bool          // it was long, so there may be events that the next should see
+	dozing   bool
+	doze     func(any) error
 	asleep   atomic.Bool
 	stopping atomic.Bool
 }
@@ -50,6 +54,12 @@ func Open() (_ *Poller, err error) {
 	p.asleep.Store(true)
 	if p.events, err = gnet.OpenPoller(); err != nil {
 		return nil, err
+	}
+	block := blocker(p.events)
+	p.doze = func(any) error {
+		p.dozing = false
+		block()
+		return nil
 	}
 	if p.bell, err = openDoorbell(p.events); err != nil {
 		return nil, errors.Join(err, p.events.Close())
@@ -92,8 +102,12 @@ func (p *Poller) Close() error {
 
 func (p *Poller) handle(fd int, event gnet.IOEvent, flags gnet.IOFlags) error {
 	if fd == p.bell.fd() {
-		p.rung = true
-		p.round()
+		// The doorbell mostly comes before the sockets of the same poll.
+		if p.rung = true; p.stale {
+			p.stale = false
+		} else {
+			p.round()
+		}
 	} else {
 		if s := p.sockets[fd]; s != nil {
 			s.mark(event, flags)
@@ -113,6 +127,8 @@ func (p *Poller) handle(fd int, event gnet.IOEvent, flags gnet.IOFlags) error {
 func (p *Poller) round() {
 	worked := p.loop.Step()
 	now := time.Since(p.origin)
+	const long = 100 * time.Microsecond
+	p.ended, p.stale = now, p.rung && now-p.ended > long
 	if !p.vigil.keep(now, worked) && !p.loop.Pending() {
 		p.sleep(now)
 	} else if !p.rung {
@@ -125,13 +141,17 @@ func (p *Poller) round() {
 // comes after work that Pending sees.
 func (p *Poller) sleep(now time.Duration) {
 	if p.rung {
-		p.rung = false
+		p.rung, p.stale = false, false
 		p.bell.silence()
 	}
 	p.setAlarm(now)
 	p.asleep.Store(true)
 	if p.loop.Pending() {
 		p.Wake()
+	} else if !p.dozing {
+		// A task runs once all the events that gnet holds have been handled. If it cannot, gnet sleeps.
+		p.dozing = true
+		_ = p.events.Trigger(0, p.doze, nil)
 	}
 }
 

@@ -47,6 +47,9 @@ func (s *Socket) Leave() {
 	delete(s.poller.sockets, s.conn.fd)
 }
 
+// Retry has the next Read and Write ask the kernel, for a socket that gets no events.
+func (s *Socket) Retry() { s.readable, s.writable = true, true }
+
 func (s *Socket) mark(event gnet.IOEvent, flags gnet.IOFlags) {
 	s.hungUp = s.hungUp || hungUp(event, flags)
 	s.readable = s.readable || s.hungUp || gnet.IsReadEvent(event)
@@ -62,7 +65,7 @@ func (s *Socket) Writable() bool { return s.writable }
 
 // Read reads what is there, which may be nothing. The peer's close is io.EOF.
 func (s *Socket) Read(b []byte) (int, error) {
-	n, err := unix.Read(s.conn.fd, b)
+	n, err := read(s.conn.fd, b)
 	if err != nil {
 		return 0, failure("read", err, &s.readable)
 	}
@@ -74,12 +77,12 @@ func (s *Socket) Read(b []byte) (int, error) {
 	return n, nil
 }
 
-// MaxWriteBuffers is the most that Write takes without allocating.
-const MaxWriteBuffers = 8
+// MaxWriteBuffers is the most that Write takes.
+const MaxWriteBuffers = 32
 
 // Write writes as much as the kernel takes, which may be nothing.
 func (s *Socket) Write(buffers [][]byte) (int, error) {
-	n, err := unix.Writev(s.conn.fd, buffers)
+	n, err := writev(s.conn.fd, buffers)
 	if err != nil {
 		return 0, failure("writev", err, &s.writable)
 	}

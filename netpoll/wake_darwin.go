@@ -65,3 +65,6 @@ func (a alarm) close() error {
 
 // hungUp reports whether the peer has closed or reset its end.
 func hungUp(event gnet.IOEvent, flags gnet.IOFlags) bool { return gnet.IsErrorEvent(event, flags) }
+
+// blocker leaves the waiting to gnet: no thread is pinned here.
+func blocker(*gnet.Poller) func() { return func() {} }

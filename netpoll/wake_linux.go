@@ -3,6 +3,7 @@ package netpoll
 import (
 	"errors"
 	"os"
+	"reflect"
 	"time"
 
 	gnet "github.com/panjf2000/gnet/v2/pkg/netpoll"
@@ -56,4 +57,12 @@ func watch(events *gnet.Poller, fd int, edgeTriggered bool) error {
 // hungUp reports whether the peer has closed or reset its end.
 func hungUp(event gnet.IOEvent, flags gnet.IOFlags) bool {
 	return event&unix.EPOLLRDHUP != 0 || gnet.IsErrorEvent(event, flags)
+}
+
+// blocker returns a function that waits until the poller has events. gnet's own way to sleep calls
+// runtime.Gosched, which hands a pinned thread's work to another and back, and doubles the cost of a
+// lone message. Its descriptor has no accessor.
+func blocker(events *gnet.Poller) func() {
+	fds := []unix.PollFd{{Fd: int32(reflect.ValueOf(events).Elem().FieldByName("fd").Int()), Events: unix.POLLIN}}
+	return func() { _, _ = unix.Poll(fds, -1) }
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -24,9 +23,6 @@ import (
 // spareProcs are for everything but the shards: the disk, TLS, HTTP and the collector. A shard
 // that sleeps in the poller keeps its own for a while.
 const spareProcs = 3
-
-// gcPercent is a third of Go's default. The heap is mostly messages, which cost nothing to scan.
-const gcPercent = 33
 
 func (c *serveCmd) Run(ctx context.Context) error {
 	// From the first moment, as a SIGHUP that nobody awaits ends the process.
@@ -46,7 +42,7 @@ func (c *serveCmd) Run(ctx context.Context) error {
 	c.takeProcessors(&options)
 	pprof.SampleContention()
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+		paceGC(struct{}{})
 	}
 
 	broker, err := warren.Start(options)

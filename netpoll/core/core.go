@@ -39,14 +39,14 @@ func (c *Core) Post(f func()) {
 }
 
 // Step reads the sockets that are ready, follows what they brought through the shard and back,
-// and writes each socket once. It reports whether there was anything to do.
+// and writes each socket once. It reports whether there was work of a kind that more may soon follow.
 func (c *Core) Step() (worked bool) {
 	for n := c.posted.Load(); n > 0 && c.posted.Load() > 0; n-- { // one that lends the core may have others run
 		c.posted.Add(-1)
 		(<-c.inbox)()
 		worked = true
 	}
-	return c.round() || worked
+	return (c.round() || worked) && !c.Sessions.Sipping()
 }
 
 // round is Step without the inbox.

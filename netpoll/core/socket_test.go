@@ -41,6 +41,8 @@ func (s *socket) Leave() {
 	s.thread = nil
 }
 
+func (s *socket) Retry() { s.readable, s.writable = true, true }
+
 func (s *socket) Join(core int) error {
 	s.thread, s.readable, s.writable = s.broker.threads[core], true, true
 	return nil

@@ -29,10 +29,9 @@ type reading struct {
 	share, active int
 }
 
-// EndRound counts a round that had work.
-func (h *Host) EndRound() {
-	l, now := &h.load, h.config.Clock.Now()
-	l.busy += now - h.now
+// add counts a round that had work.
+func (l *load) add(start, now time.Duration) {
+	l.busy += now - start
 	if length := now - l.start; length >= loadPeriod {
 		share := 100 * (l.busy - l.busyAtStart) / length
 		l.last.Store(uint64(now/loadPeriod)<<24 | uint64(min(l.active, 1<<16-1))<<8 | uint64(min(share, 100)))

@@ -145,6 +145,7 @@ func (s *Session) abort() {
 }
 
 func (s *Session) close() {
+	s.stopSipping()
 	s.phase = closed
 	s.host.wheel.Stop(&s.deadline)
 	s.socket.Close()

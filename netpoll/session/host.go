@@ -25,10 +25,11 @@ import (
 	"github.com/warrenmq/warren/topology"
 )
 
-// What one round may do, so that reading, queueing and writing stay within the processor's cache.
 const (
-	bytesPerRound  = slabSize
 	timersPerRound = 1024
+	// A round reads less when rounds take longer than this, since every connection waits for them.
+	longRound    = 600 * time.Microsecond
+	minReadLimit = 32 << 10
 )
 
 // Config is what all sessions of a broker share.
@@ -74,7 +75,10 @@ type Host struct {
 	now   time.Duration
 	wheel timerwheel.Wheel
 
-	reading, advancing, writing worklist
+	// flooding is reading for those that had more than one read took. They come last.
+	reading, flooding, advancing, writing worklist
+	sipping                               int // sessions
+	readLimit                             int
 
 	slab      *slab
 	slabs     pool.Of[slab]
@@ -133,6 +137,7 @@ func (w *worklist) remove(s *Session) {
 func NewHost(s *shard.Shard, config *Config) *Host {
 	h := &Host{config: config, shard: s, closeTimeout: closeTimeout, sizeBounds: SizeBounds(), sessions: make(map[*Session]struct{})}
 	h.reading.bit, h.advancing.bit, h.writing.bit, h.room.line.bit = 1, 2, 4, 8
+	h.flooding.bit, h.readLimit = 16, slabSize
 	h.room.size, h.room.check.Fire = max(config.Room, MinRoom), h.checkRoom
 	h.spaceCheck.Fire = h.checkSpace
 	config.hosts = append(config.hosts, h)
@@ -150,10 +155,24 @@ func (h *Host) Read() (worked bool) {
 	h.Refresh()
 	h.wheel.Advance(h.now, timersPerRound)
 	total := 0
-	for n := h.reading.Len(); n > 0 && total < bytesPerRound/2; n-- {
-		total += h.reading.next().read()
+	for _, ready := range [...]*worklist{&h.reading, &h.flooding} {
+		for n := ready.Len(); n > 0; n-- {
+			if total += ready.next().read(); total >= h.readLimit/2 {
+				break
+			}
+		}
 	}
 	return total > 0
+}
+
+// EndRound follows a round that had work.
+func (h *Host) EndRound() {
+	now := h.config.Clock.Now()
+	if h.load.add(h.now, now); now-h.now > longRound {
+		h.readLimit = max(h.readLimit-h.readLimit/8, minReadLimit)
+	} else if h.flooding.Len()+h.reading.Len() > 0 {
+		h.readLimit = min(h.readLimit+h.readLimit/8, slabSize)
+	}
 }
 
 // Advance lets sessions act on what the shard has brought them. It reports whether any had to.
@@ -175,7 +194,9 @@ func (h *Host) Write() (worked bool) {
 }
 
 // Pending reports whether any session has work that no socket or timer will announce.
-func (h *Host) Pending() bool { return h.reading.Len()+h.advancing.Len()+h.writing.Len() > 0 }
+func (h *Host) Pending() bool {
+	return h.reading.Len()+h.flooding.Len()+h.advancing.Len()+h.writing.Len() > 0
+}
 
 // UntilTimer returns how long it is until a timer needs Read.
 func (h *Host) UntilTimer() time.Duration { return h.wheel.Next() - h.config.Clock.Now() }

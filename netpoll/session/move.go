@@ -51,7 +51,7 @@ func (s *Session) stay() {
 // fence follows each turn of a session that is to move.
 func (s *Session) fence() {
 	h, m := s.host, s.move
-	if !s.movable() {
+	if s.stopSipping(); !s.movable() {
 		s.stay()
 		return
 	}
@@ -78,7 +78,7 @@ func (s *Session) cross() {
 	if s.sender.Flight() > s.sender.Landed() {
 		return
 	}
-	for _, w := range []*worklist{&from.reading, &from.advancing, &from.writing} {
+	for _, w := range []*worklist{&from.reading, &from.flooding, &from.advancing, &from.writing} {
 		w.remove(s)
 	}
 	s.enrol(-1)
@@ -107,10 +107,7 @@ func (s *Session) arrive() {
 	for c := range s.consumers() {
 		c.Resume(h.shard)
 	}
-	if err := s.socket.Join(h.shard.Index); err != nil {
-		s.mute = true
-		s.lose(err)
-	}
+	s.join()
 	h.advancing.add(s)
 }
 

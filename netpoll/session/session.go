@@ -39,6 +39,8 @@ type Socket interface {
 	// Leave ends its events, and Join has them come on a core.
 	Leave()
 	Join(core int) error
+	// Retry takes the place of an event.
+	Retry()
 	CloseWrite()
 	Close()
 }
@@ -98,6 +100,8 @@ type Session struct {
 	parkedBytes  int
 	heldBytes    int
 
+	trickle  trickle
+	floods   bool // its last read left more
 	move     *move
 	reviewed time.Duration // the start of the load period in which it last was
 
@@ -126,7 +130,7 @@ func (h *Host) Open(socket Socket, transport Transport) *Session {
 	s.behind = new(atomic.Bool)
 	s.out.buffers = &h.shard.Buffers
 	s.sender = h.shard.NewSender(s.landed)
-	s.deadline.Fire = s.timeOut
+	s.deadline.Fire, s.trickle.sip.Fire = s.timeOut, s.takeSip
 	h.wheel.Set(&s.deadline, h.config.Clock.Now()+h.config.HandshakeTimeout)
 	h.sessions[s] = struct{}{}
 	s.meet()
@@ -137,7 +141,11 @@ func (h *Host) Open(socket Socket, transport Transport) *Session {
 // Ready puts the session on the lists for whatever it can do with its socket now.
 func (s *Session) Ready() {
 	if s.wantsInput() && s.socket.Readable() {
-		s.host.reading.add(s)
+		if s.floods {
+			s.host.flooding.add(s)
+		} else {
+			s.host.reading.add(s)
+		}
 	}
 	if s.phase != closed && s.out.size() > 0 && s.socket.Writable() {
 		s.host.writing.add(s)
@@ -161,10 +169,12 @@ func (s *Session) read() int {
 		return 0
 	}
 	free := s.host.free()
+	free = free[:min(len(free), s.host.readLimit)]
 	if s.host.shard.Crowded() || s.host.lowOnSpace && s.host.room.crowded() {
 		free = free[:crowdedRead]
 	}
 	n, err := s.socket.Read(free)
+	s.floods = n == len(free)
 	if err != nil {
 		s.lose(err)
 	} else if n > 0 {
@@ -174,6 +184,7 @@ func (s *Session) read() int {
 		s.feed(free[:n])
 		s.marks.Push(mark{flight: s.sender.Flight(), slab: slab})
 	}
+	s.watchTrickle(n)
 	s.send()
 	return n
 }

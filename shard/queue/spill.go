@@ -9,6 +9,8 @@ import (
 const (
 	// backlogBytes is how much a queue holds before it starts to page, whatever the budget.
 	backlogBytes = 32 << 20
+	// fewMessages that have a consumer are no backlog, however large they are.
+	fewMessages = 16
 	// ownSegmentBytes is how much of one queue is worth a file of its own. Smaller amounts share
 	// one, so that the number of files follows the bytes and not the queues.
 	ownSegmentBytes = 1 << 20
@@ -25,6 +27,8 @@ func (q *Queue) pagingThreshold() int {
 	limit := backlogBytes
 	if q.settings.Lazy {
 		limit = ownSegmentBytes
+	} else if q.length+q.unacked <= fewMessages && q.all.Len() > 0 {
+		return q.host.Budget / 2
 	} else if q.folded > 0 && q.line == nil { // lanes fill side by side, and would get tiny pages
 		limit = store.SegmentSize
 	}

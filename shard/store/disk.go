@@ -28,9 +28,10 @@ type Disk struct {
 	syncs            uint64
 	syncTime         time.Duration
 
-	writers  pool.Of[SegmentWriter]
-	buffers  pool.Bytes
-	checking bool
+	writers            pool.Of[SegmentWriter]
+	buffers            pool.Bytes
+	doomed             []*segmentFile
+	checking, removing bool
 }
 
 // flush is one turn of the log's writer.
@@ -204,7 +205,12 @@ func (d *Disk) Free(p *Page) {
 	}
 }
 
+// remove has one job at a time, since a purge would otherwise crowd the core with threads.
 func (d *Disk) remove(files []*segmentFile) {
+	if d.doomed = append(d.doomed, files...); d.removing || len(d.doomed) == 0 {
+		return
+	}
+	files, d.doomed, d.removing = d.doomed, nil, true
 	d.start(func() {
 		for _, file := range files {
 			if file.shards.Add(-1) > 0 {
@@ -214,7 +220,10 @@ func (d *Disk) remove(files []*segmentFile) {
 				d.store.log.Warn("cannot remove a segment; the next start will", "error", err)
 			}
 		}
-	}, func() {})
+	}, func() {
+		d.removing = false
+		d.remove(nil)
+	})
 }
 
 // Low reports whether disk space is so short that publishers must wait.
