@@ -7,6 +7,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/warrenmq/warren/netpoll"
 )
 
 func TestSharesLeaveTheStoreItsDescriptors(t *testing.T) {
@@ -14,11 +16,11 @@ func TestSharesLeaveTheStoreItsDescriptors(t *testing.T) {
 		for _, secure := range []*TLS{nil, {}} {
 			o := Options{Shards: 2, Listeners: []Listener{{Protocol: AMQP, TLS: secure}}}
 			s := o.divide(files)
-			most := s.amqp + s.http*tlsFiles
+			most := s.amqp + s.http*httpFiles
 			if secure != nil {
-				most += (tlsFiles-1)*s.amqp + s.handshakes
+				most += s.handshakes
 			}
-			if most > files-reservedFiles-o.Shards*reservedPerShard || s.open+o.Shards*s.strangers >= s.amqp || s.open < files/10 {
+			if most > files-reservedFiles-o.Shards*reservedPerShard || s.open+o.Shards*s.strangers*netpoll.Files(secure != nil) >= s.amqp || s.open < files/10 {
 				t.Errorf("%d files are divided as %+v", files, s)
 			}
 		}

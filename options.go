@@ -154,7 +154,7 @@ func (o *Options) sessions(definitions *topology.Topology, shares shares, log *s
 	return &session.Config{
 		Topology: definitions, Clock: shard.SystemClock(), Log: log, Version: Version,
 		HandshakeTimeout: o.HandshakeTimeout, AckTimeout: o.AckTimeout, Limits: o.limits(),
-		Room: int(o.Memory) / o.Shards, MaxConnections: shares.open, MaxStrangers: shares.strangers,
+		Room: int(o.Memory) / o.Shards, MaxConnections: o.MaxConnections, MaxFiles: shares.open, MaxStrangers: shares.strangers,
 	}
 }
 

@@ -14,16 +14,25 @@ type Gate struct {
 	open  atomic.Int64
 }
 
+// Files returns the descriptors that a connection takes. With TLS it has a pair of sockets too.
+func Files(secure bool) int {
+	if secure {
+		return 3
+	}
+	return 1
+}
+
 // Guard returns an adopt that closes the connections for which there is no room.
 func (g *Gate) Guard(adopt func(Conn)) func(Conn) {
 	return func(conn Conn) {
-		leave := func() { g.open.Add(-1) }
+		files := int64(Files(conn.TLS != nil))
+		leave := func() { g.open.Add(-files) }
 		if conn.relay != nil { // it outlives the core's end
 			context.AfterFunc(conn.relay.ended, leave)
 		} else {
 			conn.closed = leave
 		}
-		if g.open.Add(1) <= int64(g.Limit) {
+		if g.open.Add(files) <= int64(g.Limit) {
 			adopt(conn)
 			return
 		}

@@ -28,3 +28,5 @@ func result(n, _ uintptr, errno unix.Errno) (int, error) {
 	}
 	return int(n), nil
 }
+
+func yield() { _, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }

@@ -125,15 +125,18 @@ func (p *Poller) handle(fd int, event gnet.IOEvent, flags gnet.IOFlags) error {
 }
 
 func (p *Poller) round() {
-	worked := p.loop.Step()
+	lively := p.loop.Step()
 	now := time.Since(p.origin)
 	const long = 100 * time.Microsecond
 	p.ended, p.stale = now, p.rung && now-p.ended > long
-	if !p.vigil.keep(now, worked) && !p.loop.Pending() {
+	switch awake := p.vigil.keep(now, lively); {
+	case !awake && !p.loop.Pending():
 		p.sleep(now)
-	} else if !p.rung {
+	case !p.rung:
 		p.rung = true
 		p.bell.ring()
+	case awake && !lively:
+		yield() // the peer that it waits for may need this processor
 	}
 }
 

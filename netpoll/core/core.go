@@ -46,7 +46,7 @@ func (c *Core) Step() (worked bool) {
 		(<-c.inbox)()
 		worked = true
 	}
-	return (c.round() || worked) && !c.Sessions.Sipping()
+	return (c.round() || worked) && c.Sessions.Lively()
 }
 
 // round is Step without the inbox.

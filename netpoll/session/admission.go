@@ -4,6 +4,7 @@ import (
 	"container/list"
 
 	"github.com/warrenmq/warren/frame"
+	"github.com/warrenmq/warren/netpoll"
 )
 
 // admission is a session's place among the broker's connections. The broker's own have none.
@@ -33,13 +34,22 @@ func (s *Session) admit() *frame.Error {
 	if s.stranger == nil {
 		return nil
 	}
-	if open := config.open.Add(1); config.MaxConnections > 0 && open > int64(config.MaxConnections) {
-		config.open.Add(-1)
-		return frame.Errorf(frame.NotAllowed, "connection refused: node connection limit (%d) is reached", config.MaxConnections)
-	}
 	s.leave()
 	s.admitted = true
+	switch open, files := s.countAdmission(1); {
+	case config.MaxConnections > 0 && open > config.MaxConnections:
+		s.leave()
+		return frame.Errorf(frame.NotAllowed, "connection refused: node connection limit (%d) is reached", config.MaxConnections)
+	case config.MaxFiles > 0 && files > config.MaxFiles:
+		s.leave()
+		return frame.Errorf(frame.NotAllowed, "connection refused: the limit on open files leaves %d for connections, and all are in use", config.MaxFiles)
+	}
 	return nil
+}
+
+func (s *Session) countAdmission(n int) (open, files int) {
+	config := s.host.config
+	return int(config.open.Add(int64(n))), int(config.files.Add(int64(n * netpoll.Files(s.transport.TLS != nil))))
 }
 
 // leave gives up the session's place.
@@ -47,7 +57,7 @@ func (s *Session) leave() {
 	if s.stranger != nil {
 		s.host.strangers.Remove(s.stranger)
 	} else if s.admitted {
-		s.host.config.open.Add(-1)
+		s.countAdmission(-1)
 	}
 	s.admission = admission{}
 }

@@ -17,19 +17,11 @@ import (
 
 	"github.com/warrenmq/warren/frame"
 	"github.com/warrenmq/warren/frame/message"
-	"github.com/warrenmq/warren/ring"
 	"github.com/warrenmq/warren/shard"
 	"github.com/warrenmq/warren/shard/pool"
 	"github.com/warrenmq/warren/shard/queue"
 	"github.com/warrenmq/warren/timerwheel"
 	"github.com/warrenmq/warren/topology"
-)
-
-const (
-	timersPerRound = 1024
-	// A round reads less when rounds take longer than this, since every connection waits for them.
-	longRound    = 600 * time.Microsecond
-	minReadLimit = 32 << 10
 )
 
 // Config is what all sessions of a broker share.
@@ -44,12 +36,13 @@ type Config struct {
 	Limits
 	// Room is the bytes that each core's connections may hold together. Less than MinRoom counts as that.
 	Room int
-	// MaxConnections bounds the broker's open connections, and MaxStrangers those on a core that have yet to open. 0 is no bound.
-	MaxConnections, MaxStrangers int
+	// MaxConnections bounds the broker's open connections, MaxFiles their descriptors, and
+	// MaxStrangers the connections on a core that have yet to open. 0 is no bound.
+	MaxConnections, MaxFiles, MaxStrangers int
 
-	hosts  []*Host // by core
-	open   atomic.Int64
-	logins logins
+	hosts       []*Host // by core
+	open, files atomic.Int64
+	logins      logins
 }
 
 // Limits are what connection.tune offers, and the largest body.
@@ -107,32 +100,6 @@ type Host struct {
 	drained      func()
 }
 
-// worklist holds each session at most once.
-type worklist struct {
-	ring.FIFO[*Session]
-	bit uint8 // in Session.listed
-}
-
-func (w *worklist) add(s *Session) {
-	if s.listed&w.bit == 0 {
-		s.listed |= w.bit
-		w.Push(s)
-	}
-}
-
-func (w *worklist) next() *Session {
-	s := w.Pop()
-	s.listed &^= w.bit
-	return s
-}
-
-func (w *worklist) remove(s *Session) {
-	if s.listed&w.bit != 0 {
-		s.listed &^= w.bit
-		w.Keep(func(other **Session) bool { return *other != s })
-	}
-}
-
 // NewHost returns the host of the sessions that share a core with the shard. It is called for each in order.
 func NewHost(s *shard.Shard, config *Config) *Host {
 	h := &Host{config: config, shard: s, closeTimeout: closeTimeout, sizeBounds: SizeBounds(), sessions: make(map[*Session]struct{})}
@@ -148,49 +115,6 @@ func NewHost(s *shard.Shard, config *Config) *Host {
 func (h *Host) Refresh() {
 	// When the broker stops, the publishes that it has read take effect.
 	h.now, h.lowOnSpace = h.config.Clock.Now(), h.shard.Disk.Low() && !h.stopping
-}
-
-// Read fires timers and reads from the sockets that are ready. It reports whether any had input.
-func (h *Host) Read() (worked bool) {
-	h.Refresh()
-	h.wheel.Advance(h.now, timersPerRound)
-	total := 0
-	for _, ready := range [...]*worklist{&h.reading, &h.flooding} {
-		for n := ready.Len(); n > 0; n-- {
-			if total += ready.next().read(); total >= h.readLimit/2 {
-				break
-			}
-		}
-	}
-	return total > 0
-}
-
-// EndRound follows a round that had work.
-func (h *Host) EndRound() {
-	now := h.config.Clock.Now()
-	if h.load.add(h.now, now); now-h.now > longRound {
-		h.readLimit = max(h.readLimit-h.readLimit/8, minReadLimit)
-	} else if h.flooding.Len()+h.reading.Len() > 0 {
-		h.readLimit = min(h.readLimit+h.readLimit/8, slabSize)
-	}
-}
-
-// Advance lets sessions act on what the shard has brought them. It reports whether any had to.
-func (h *Host) Advance() (worked bool) {
-	worked = h.advancing.Len() > 0
-	for n := h.advancing.Len(); n > 0 && h.advancing.Len() > 0; n-- {
-		h.advancing.next().advance()
-	}
-	return worked
-}
-
-// Write writes to each socket that has output. It reports whether any had.
-func (h *Host) Write() (worked bool) {
-	worked = h.writing.Len() > 0
-	for n := h.writing.Len(); n > 0; n-- {
-		h.writing.next().write()
-	}
-	return worked
 }
 
 // Pending reports whether any session has work that no socket or timer will announce.

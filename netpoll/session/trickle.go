@@ -80,9 +80,6 @@ func (s *Session) awaitSip() {
 	s.host.wheel.Set(&s.trickle.sip, s.host.now.Truncate(sipInterval)+sipInterval)
 }
 
-// Sipping reports whether any socket is being read by a timer, which staying awake would defeat.
-func (h *Host) Sipping() bool { return h.sipping > 0 }
-
 func (s *Session) takeSip() {
 	if s.phase != running || !s.wantsInput() {
 		s.stopSipping()
