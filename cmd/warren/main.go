@@ -12,6 +12,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/warrenmq/warren/cmd/warren/ctl"
+	"github.com/warrenmq/warren/cmd/warren/loadtest"
+	"github.com/warrenmq/warren/cmd/warren/profiling"
 )
 
 // defaultDataDir does not depend on the working directory, so that a broker started elsewhere finds its messages.
@@ -21,11 +23,11 @@ func defaultDataDir() string {
 }
 
 type cli struct {
-	Serve serveCmd `cmd:"" help:"Run the broker."`
-	Check checkCmd `cmd:"" help:"Check a data directory for damage, and repair it."`
-	Bench benchCmd `cmd:"" help:"Load-test Warren or any other AMQP broker."`
+	Serve serveCmd         `cmd:"" help:"Run the broker."`
+	Check checkCmd         `cmd:"" help:"Check a data directory for damage, and repair it."`
+	Bench loadtest.Command `cmd:"" help:"Load-test Warren or any other AMQP broker."`
 
-	Profile profileCmd `cmd:"" help:"Show where a running Warren spends its time or memory."`
+	Profile profiling.Command `cmd:"" help:"Show where a running Warren spends its time or memory."`
 
 	ctl.Commands
 

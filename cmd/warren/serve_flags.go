@@ -9,22 +9,22 @@ import (
 	"strings"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
-	"github.com/alecthomas/kong"
 
 	"github.com/warrenmq/warren"
 	"github.com/warrenmq/warren/cmd/warren/conf"
+	"github.com/warrenmq/warren/cmd/warren/flagtype"
 )
 
 // serveCmd leaves a flag that is not given nil or zero, so that the file can decide.
 type serveCmd struct {
-	Config      filePath    `help:"A rabbitmq.conf, or a directory of *.conf files. Flags win over it." placeholder:"FILE"`
-	Data        string      `default:"${data}" help:"Directory for definitions and messages (default: ${default})." placeholder:"DIR" type:"path"`
-	Definitions filePath    `help:"Definitions to import at every start: a JSON file, or a directory of them." placeholder:"FILE"`
-	Memory      byteSize    `help:"Memory for messages, past which queues page to disk (default: 256MiB, less in a small container)." placeholder:"SIZE"`
-	MinFreeDisk byteSize    `help:"Free disk space below which publishers are blocked (default: 256MiB, less on a small disk)." placeholder:"SIZE"`
-	Shards      *int        `help:"Number of shards (default: one for each processor that the broker may use)." placeholder:"N"`
-	Pin         string      `default:"auto" enum:"auto,on,off" help:"Bind each shard to a processor: auto, on or off. auto does unless the processors are shared."`
-	LogLevel    *slog.Level `help:"Least level to log: debug, info, warn or error (default: info)." placeholder:"LEVEL"`
+	Config      flagtype.Path `help:"A rabbitmq.conf, or a directory of *.conf files. Flags win over it." placeholder:"FILE"`
+	Data        string        `default:"${data}" help:"Directory for definitions and messages (default: ${default})." placeholder:"DIR" type:"path"`
+	Definitions flagtype.Path `help:"Definitions to import at every start: a JSON file, or a directory of them." placeholder:"FILE"`
+	Memory      flagtype.Size `help:"Memory for messages, past which queues page to disk (default: 256MiB, less in a small container)." placeholder:"SIZE"`
+	MinFreeDisk flagtype.Size `help:"Free disk space below which publishers are blocked (default: 256MiB, less on a small disk)." placeholder:"SIZE"`
+	Shards      *int          `help:"Number of shards (default: one for each processor that the broker may use)." placeholder:"N"`
+	Pin         string        `default:"auto" enum:"auto,on,off" help:"Bind each shard to a processor: auto, on or off. auto does unless the processors are shared."`
+	LogLevel    *slog.Level   `help:"Least level to log: debug, info, warn or error (default: info)." placeholder:"LEVEL"`
 
 	AMQP    addresses `group:"Listeners" help:"Addresses for AMQP, with commas between, or none (default: 127.0.0.1:5672). Port 0 picks a free port." name:"amqp" placeholder:"HOST:PORT"`
 	AMQPS   addresses `group:"Listeners" help:"The same for AMQP over TLS (default: none)." name:"amqps" placeholder:"HOST:PORT"`
@@ -49,22 +49,10 @@ Examples:
 }
 
 type tlsFlags struct {
-	Cert        filePath            `help:"The broker's certificate, followed by any intermediates, in PEM." placeholder:"FILE"`
-	Key         filePath            `help:"Its key, in PEM (default: in the certificate's file)." placeholder:"FILE"`
-	ClientCA    filePath            `help:"The CAs that sign clients' certificates, in PEM." name:"client-ca" placeholder:"FILE"`
+	Cert        flagtype.Path       `help:"The broker's certificate, followed by any intermediates, in PEM." placeholder:"FILE"`
+	Key         flagtype.Path       `help:"Its key, in PEM (default: in the certificate's file)." placeholder:"FILE"`
+	ClientCA    flagtype.Path       `help:"The CAs that sign clients' certificates, in PEM." name:"client-ca" placeholder:"FILE"`
 	ClientCerts *warren.ClientCerts `help:"Whether clients show a certificate: none, optional or required (default: required with --tls-client-ca)." placeholder:"MODE"`
-}
-
-// filePath refuses an empty name, so that an unset shell variable cannot switch a protection off.
-type filePath string
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (p *filePath) UnmarshalText(text []byte) error {
-	if len(text) == 0 {
-		return errors.New("expected a file name")
-	}
-	*p = filePath(kong.ExpandPath(string(text)))
-	return nil
 }
 
 // addresses is nil if its flag is not given, and empty for "none".

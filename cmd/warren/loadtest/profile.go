@@ -1,4 +1,4 @@
-package main
+package loadtest
 
 import (
 	"bytes"
@@ -15,24 +15,26 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/warrenmq/warren/cmd/warren/ctl"
+	"github.com/warrenmq/warren/cmd/warren/flagtype"
+	"github.com/warrenmq/warren/cmd/warren/profiling"
 	"github.com/warrenmq/warren/pprof"
 )
 
-// benchProfiler takes a CPU profile of each workload on each Warren.
-type benchProfiler struct {
-	On   bool        `name:"profile" help:"Show where Warren spent its CPU time in each workload. --web and --save-profile imply it."`
-	Save filePath    `name:"save-profile" placeholder:"FILE" help:"Save one profile of all the workloads together."`
-	View profileView `embed:""`
+// profiler takes a CPU profile of each workload on each Warren.
+type profiler struct {
+	On   bool           `name:"profile" help:"Show where Warren spent its CPU time in each workload. --web and --save-profile imply it."`
+	Save flagtype.Path  `name:"save-profile" placeholder:"FILE" help:"Save one profile of all the workloads together."`
+	View profiling.View `embed:""`
 
-	brokers map[*benchTarget]ctl.Profiles
-	taken   []namedProfile
+	brokers map[*target]ctl.Profiles
+	taken   []profiling.Named
 }
 
-func (p *benchProfiler) connect(ctx context.Context, console *ctl.Console, targets []*benchTarget, timeout time.Duration) (err error) {
+func (p *profiler) connect(ctx context.Context, console *ctl.Console, targets []*target, timeout time.Duration) (err error) {
 	if !p.On && !p.View.Web && p.Save == "" {
 		return nil
 	}
-	p.brokers = map[*benchTarget]ctl.Profiles{}
+	p.brokers = map[*target]ctl.Profiles{}
 	for _, t := range targets {
 		if t.http != "" {
 			endpoint := ctl.Endpoint{URL: t.http, Timeout: timeout}
@@ -48,7 +50,7 @@ func (p *benchProfiler) connect(ctx context.Context, console *ctl.Console, targe
 }
 
 // start records until stop is called. The run calls tick with each report of progress.
-func (p *benchProfiler) start(ctx context.Context, workload string, t *benchTarget) (tick func(), stop func() error) {
+func (p *profiler) start(ctx context.Context, workload string, t *target) (tick func(), stop func() error) {
 	broker, ok := p.brokers[t]
 	if !ok {
 		return func() {}, func() error { return nil }
@@ -81,14 +83,8 @@ type loadRecorder struct {
 }
 
 func (r *loadRecorder) record(ctx context.Context, broker ctl.Profiles) error {
-	kind, _ := profileKindNamed("cpu")
-	kind.duration = time.Second
 	for most := int32(-1); ; {
-		content, err := kind.fetch(ctx, broker)
-		if err != nil {
-			return err
-		}
-		second, err := profile.ParseData(content)
+		second, err := profiling.RecordCPU(ctx, broker, time.Second)
 		if err != nil {
 			return err
 		}
@@ -106,31 +102,31 @@ func (r *loadRecorder) record(ctx context.Context, broker ctl.Profiles) error {
 }
 
 // add merges parts with what earlier runs of that name gave.
-func (p *benchProfiler) add(name string, parts []*profile.Profile) error {
+func (p *profiler) add(name string, parts []*profile.Profile) error {
 	if len(parts) == 0 {
 		return nil
 	}
-	i := slices.IndexFunc(p.taken, func(other namedProfile) bool { return other.name == name })
+	i := slices.IndexFunc(p.taken, func(other profiling.Named) bool { return other.Name == name })
 	if i >= 0 {
-		parts = append(parts, p.taken[i].profile)
+		parts = append(parts, p.taken[i].Profile)
 	}
 	merged, err := profile.Merge(parts)
 	switch {
 	case err != nil:
 	case i >= 0:
-		p.taken[i].profile = merged
+		p.taken[i].Profile = merged
 	default:
-		p.taken = append(p.taken, namedProfile{name, merged})
+		p.taken = append(p.taken, profiling.Named{Name: name, Profile: merged})
 	}
 	return err
 }
 
 // write prints the summaries, and saves the profile if asked to.
-func (p *benchProfiler) write(out io.Writer) error {
+func (p *profiler) write(out io.Writer) error {
 	var all []*profile.Profile
 	for _, taken := range p.taken {
-		fmt.Fprintf(out, "\n%s: %s", taken.name, p.View.text(pprof.Summarize(taken.profile)))
-		all = append(all, taken.profile)
+		fmt.Fprintf(out, "\n%s: %s", taken.Name, p.View.Text(pprof.Summarize(taken.Profile)))
+		all = append(all, taken.Profile)
 	}
 	if p.Save == "" || len(all) == 0 {
 		return nil

@@ -1,4 +1,4 @@
-package main
+package loadtest
 
 import (
 	"cmp"
@@ -20,8 +20,8 @@ const childURL = "warren"
 
 const maxBrokerName = 40
 
-// benchBrokers is the flags that say what to test.
-type benchBrokers struct {
+// brokerFlags is the flags that say what to test.
+type brokerFlags struct {
 	URLs  []string `name:"url" sep:"none" default:"warren" placeholder:"[NAME=]URL" help:"Broker to test; repeat to compare. The default, 'warren', starts one as a child process."`
 	PIDs  []uint32 `name:"pid" placeholder:"PID" help:"Process whose CPU time to measure (Linux). Like --amqps and --http, it is given once for each broker that has a URL, in order; 0 skips one."`
 	AMQPS []string `name:"amqps" sep:"none" placeholder:"URL" help:"The same broker's TLS port, for --tls and the amqps workload; an empty one skips a broker."`
@@ -32,16 +32,16 @@ type benchBrokers struct {
 	Split  bool `name:"split-cpus" default:"true" negatable:"" help:"Give a child broker and the generator half of the CPUs each (Linux)."`
 }
 
-// benchTarget is a broker under test.
-type benchTarget struct {
+// target is a broker under test.
+type target struct {
 	name  string
 	named bool // by the user
 	child bool
-	benchAccess
+	access
 }
 
-// benchAccess is the ways to reach a broker. All but the first may be missing.
-type benchAccess struct {
+// access is the ways to reach a broker. All but the first may be missing.
+type access struct {
 	broker, secure *bench.Broker
 	tls            *tls.Config
 	http           string
@@ -49,14 +49,14 @@ type benchAccess struct {
 }
 
 // targets parses the flags. A child's access is left for the caller to fill in.
-func (b *benchBrokers) targets() (targets []*benchTarget, _ error) {
+func (b *brokerFlags) targets() (targets []*target, _ error) {
 	peers := 0
 	for _, text := range b.URLs {
 		t, err := b.target(text, peers)
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(targets, func(other *benchTarget) bool { return other.name == t.name || other.child && t.child }) {
+		if slices.ContainsFunc(targets, func(other *target) bool { return other.name == t.name || other.child && t.child }) {
 			return nil, fmt.Errorf("--url: %s is given twice", t.name)
 		}
 		if targets = append(targets, t); !t.child {
@@ -75,8 +75,8 @@ func (b *benchBrokers) targets() (targets []*benchTarget, _ error) {
 }
 
 // target reads one --url, which follows that many other than the child's.
-func (b *benchBrokers) target(text string, peer int) (*benchTarget, error) {
-	t := &benchTarget{}
+func (b *brokerFlags) target(text string, peer int) (*target, error) {
+	t := &target{}
 	// Anything that could be part of a login is left to the URL's parser, which quotes nothing.
 	if name, url, found := strings.Cut(text, "="); found && !strings.ContainsAny(name, ":@") && (url == childURL || strings.Contains(url, "://")) {
 		if name == "" || len(name) > maxBrokerName || name != report.Printable(name) {
@@ -115,7 +115,7 @@ func nth[T any](values []T, i int) (value T) {
 }
 
 // introduce describes the targets. One without a name takes its product's, if no other has that.
-func (b *benchBrokers) introduce(ctx context.Context, targets []*benchTarget, timeout time.Duration) (brokers []report.Broker) {
+func (b *brokerFlags) introduce(ctx context.Context, targets []*target, timeout time.Duration) (brokers []report.Broker) {
 	products := make([]string, len(targets))
 	for i, t := range targets {
 		product, _ := t.broker.Product(ctx, timeout) // the runs report a broker that does not answer
@@ -124,7 +124,7 @@ func (b *benchBrokers) introduce(ctx context.Context, targets []*benchTarget, ti
 	for i, t := range targets {
 		product, where := products[i], "at "+t.broker.String()
 		taken := slices.Contains(products[:i], product) || slices.Contains(products[i+1:], product) ||
-			slices.ContainsFunc(targets, func(other *benchTarget) bool { return other.name == product })
+			slices.ContainsFunc(targets, func(other *target) bool { return other.name == product })
 		switch {
 		case t.child && b.Shards > 0:
 			where = fmt.Sprintf("as a child process, with --shards %d", b.Shards)

@@ -1,4 +1,4 @@
-package main
+package loadtest
 
 import (
 	"errors"
@@ -17,19 +17,19 @@ const (
 	amqpsGroup  = "suite"
 )
 
-// benchJob is a workload, and whether it goes to the brokers' TLS ports.
-type benchJob struct {
+// job is a workload, and whether it goes to the brokers' TLS ports.
+type job struct {
 	bench.Workload
 	secure bool
 }
 
-func (c *benchCmd) jobs(targets []*benchTarget) (jobs []benchJob, err error) {
+func (c *Command) jobs(targets []*target) (jobs []job, err error) {
 	workloads, err := c.Load.workloads(slices.DeleteFunc(slices.Clone(c.Workloads), func(name string) bool { return name == amqpsName }))
 	for _, w := range workloads {
-		jobs = append(jobs, benchJob{described(w, w.About), c.Brokers.TLS})
+		jobs = append(jobs, job{described(w, w.About), c.Brokers.TLS})
 	}
 	named := slices.Contains(c.Workloads, amqpsName)
-	if (named || c.Brokers.TLS) && slices.ContainsFunc(targets, func(t *benchTarget) bool { return !t.child && t.secure == nil }) {
+	if (named || c.Brokers.TLS) && slices.ContainsFunc(targets, func(t *target) bool { return !t.child && t.secure == nil }) {
 		return nil, errors.New("TLS needs --amqps for each broker that is given by an amqp:// URL")
 	}
 	if err != nil || !named && !slices.Contains(c.Workloads, amqpsGroup) {
@@ -40,7 +40,7 @@ func (c *benchCmd) jobs(targets []*benchTarget) (jobs []benchJob, err error) {
 	}
 	w := described(workloads[0], amqpsAbout)
 	w.Name = amqpsName
-	return append(jobs, benchJob{w, true}), nil
+	return append(jobs, job{w, true}), nil
 }
 
 // described sets w's description, with a warning if flags may have made that untrue.

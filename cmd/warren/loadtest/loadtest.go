@@ -1,4 +1,6 @@
-package main
+// Package loadtest is the command warren bench: its flags, the child broker, and the order of the runs.
+// Package bench makes the load, and package report shows the results.
+package loadtest
 
 import (
 	"cmp"
@@ -14,22 +16,22 @@ import (
 	"github.com/warrenmq/warren/cmd/warren/ctl"
 )
 
-// benchCmd load-tests brokers and compares them.
-type benchCmd struct {
+// Command load-tests brokers and compares them.
+type Command struct {
 	Workloads []string `arg:"" optional:"" name:"workload" default:"small" help:"Presets or groups to run, such as small (the default), all or suite."`
 
 	List    bool          `help:"List the presets and their groups."`
 	Runs    int           `default:"1" placeholder:"N" help:"Run each workload N times and report medians."`
 	Timeout time.Duration `default:"10s" help:"Fail a run when the broker makes no progress for this long."`
 
-	Brokers benchBrokers  `embed:"" group:"Brokers"`
-	Output  benchOutput   `embed:"" group:"Results"`
-	Profile benchProfiler `embed:"" group:"Profile"`
-	Load    benchLoad     `embed:"" group:"Load (each overrides the preset)"`
+	Brokers brokerFlags `embed:"" group:"Brokers"`
+	Output  outputFlags `embed:"" group:"Results"`
+	Profile profiler    `embed:"" group:"Profile"`
+	Load    overrides   `embed:"" group:"Load (each overrides the preset)"`
 }
 
 // Help implements kong's hook.
-func (*benchCmd) Help() string {
+func (*Command) Help() string {
 	return `Examples:
 
 	warren bench
@@ -39,7 +41,7 @@ func (*benchCmd) Help() string {
 }
 
 // Run runs every workload against every broker and prints the results.
-func (c *benchCmd) Run(ctx context.Context, console *ctl.Console) error {
+func (c *Command) Run(ctx context.Context, console *ctl.Console) error {
 	switch {
 	case c.List:
 		_, err := fmt.Print(listWorkloads())
@@ -64,7 +66,7 @@ func (c *benchCmd) Run(ctx context.Context, console *ctl.Console) error {
 		return err
 	}
 
-	results := newBenchReport(os.Args[1:])
+	results := newReport(os.Args[1:])
 	if err := c.measureAll(ctx, console, jobs, targets, results); err != nil {
 		return err
 	}
@@ -77,38 +79,38 @@ func (c *benchCmd) Run(ctx context.Context, console *ctl.Console) error {
 	if err := results.Err(); err != nil {
 		return err
 	}
-	return c.Profile.View.serve(ctx, c.Profile.taken)
+	return c.Profile.View.Serve(ctx, c.Profile.taken)
 }
 
 // measureAll runs the jobs, around the life of a child broker if one is a target.
-func (c *benchCmd) measureAll(ctx context.Context, console *ctl.Console, jobs []benchJob, targets []*benchTarget, results *report.Report) (err error) {
-	if i := slices.IndexFunc(targets, func(t *benchTarget) bool { return t.child }); i >= 0 {
+func (c *Command) measureAll(ctx context.Context, console *ctl.Console, jobs []job, targets []*target, results *report.Report) (err error) {
+	if i := slices.IndexFunc(targets, func(t *target) bool { return t.child }); i >= 0 {
 		if c.Brokers.Split {
 			if results.CPUs, err = splitCPUs(); err != nil {
 				return err
 			}
 		}
-		secure := slices.ContainsFunc(jobs, func(j benchJob) bool { return j.secure })
-		child, err := startBenchChild(ctx, childOptions{results.CPUs, c.Brokers.Shards, secure, c.Timeout})
+		secure := slices.ContainsFunc(jobs, func(j job) bool { return j.secure })
+		child, err := startChild(ctx, childOptions{results.CPUs, c.Brokers.Shards, secure, c.Timeout})
 		if err != nil {
 			return err
 		}
 		defer func() { results.Fail("shutdown", targets[i].name, child.stop()) }()
-		targets[i].benchAccess = child.benchAccess
+		targets[i].access = child.access
 	}
 	results.Brokers = c.Brokers.introduce(ctx, targets, c.Timeout)
 	if err := c.Profile.connect(ctx, console, targets, c.Timeout); err != nil {
 		return err
 	}
-	for _, job := range jobs {
-		c.measure(ctx, job, targets, results)
+	for _, j := range jobs {
+		c.measure(ctx, j, targets, results)
 	}
 	return nil
 }
 
 // measure adds a job's runs to the results. Brokers take turns, so that a change in the machine's
 // load meets all alike, and one that fails sits out the remaining runs.
-func (c *benchCmd) measure(ctx context.Context, job benchJob, targets []*benchTarget, results *report.Report) {
+func (c *Command) measure(ctx context.Context, job job, targets []*target, results *report.Report) {
 	failed := make([]bool, len(targets))
 	for range c.Runs {
 		for i, t := range targets {

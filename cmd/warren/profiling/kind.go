@@ -1,4 +1,4 @@
-package main
+package profiling
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/pprof/profile"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
@@ -17,16 +18,16 @@ import (
 
 const traceKind = "trace"
 
-// profileKind says how to ask a broker for one kind of profile.
-type profileKind struct {
+// kind says how to ask a broker for one kind of profile.
+type kind struct {
 	path     string        // up to where the seconds go
 	duration time.Duration // 0 for a snapshot
 	longest  time.Duration
 }
 
-func profileKindNamed(name string) (profileKind, bool) {
+func kindNamed(name string) (kind, bool) {
 	const usual, longest = 10 * time.Second, pprof.MaxSeconds * time.Second
-	kind, known := map[string]profileKind{
+	k, known := map[string]kind{
 		"cpu":       {"profile?", usual, longest},
 		"heap":      {path: "heap?gc=1&"},
 		"allocs":    {"allocs?gc=1&", usual, longest},
@@ -35,10 +36,10 @@ func profileKindNamed(name string) (profileKind, bool) {
 		"block":     {"block?", usual, longest},
 		traceKind:   {"trace?", time.Second, time.Minute}, // megabytes a second, held in memory
 	}[name]
-	return kind, known
+	return k, known
 }
 
-func (k *profileKind) setDuration(d *time.Duration) error {
+func (k *kind) setDuration(d *time.Duration) error {
 	switch {
 	case d == nil:
 	case k.duration == 0:
@@ -51,8 +52,19 @@ func (k *profileKind) setDuration(d *time.Duration) error {
 	return nil
 }
 
-func (k profileKind) fetch(ctx context.Context, broker ctl.Profiles) ([]byte, error) {
+func (k kind) fetch(ctx context.Context, broker ctl.Profiles) ([]byte, error) {
 	return broker.Fetch(ctx, fmt.Sprintf("%sseconds=%d", k.path, k.duration/time.Second), k.duration)
+}
+
+// RecordCPU returns a profile of that many whole seconds.
+func RecordCPU(ctx context.Context, broker ctl.Profiles, duration time.Duration) (*profile.Profile, error) {
+	cpu, _ := kindNamed("cpu")
+	cpu.duration = duration
+	content, err := cpu.fetch(ctx, broker)
+	if err != nil {
+		return nil, err
+	}
+	return profile.ParseData(content)
 }
 
 // showProgress fills a bar on a terminal over the given time. stop erases it.

@@ -1,4 +1,4 @@
-package main
+package loadtest
 
 import (
 	"errors"
@@ -11,11 +11,12 @@ import (
 	"time"
 
 	"github.com/warrenmq/warren/bench"
+	"github.com/warrenmq/warren/cmd/warren/flagtype"
 	"github.com/warrenmq/warren/frame"
 )
 
-// benchLoad is the flags that change a preset. Those not given are nil.
-type benchLoad struct {
+// overrides is the flags that change a preset. Those not given are nil.
+type overrides struct {
 	Duration *time.Duration `placeholder:"5s" help:"How long to publish."`
 	Messages *int           `placeholder:"N" help:"How many messages to publish in all."`
 	Rate     *int           `placeholder:"N" help:"Messages a second in all; 0 is as many as possible."`
@@ -32,12 +33,12 @@ type benchLoad struct {
 	TTL        *time.Duration    `placeholder:"1ms" help:"Send messages through a delay queue with this TTL, and report how late they are."`
 	MixedTTL   *bool             `negatable:"" help:"Give each message a TTL of its own, from 1 ms to --ttl."`
 
-	Size       *byteSize `placeholder:"BYTES" help:"Body size, such as 256 or 4KiB; at least 16."`
-	Headers    *int      `placeholder:"N" help:"Headers on each message."`
-	Priorities *int      `placeholder:"N" help:"Priority levels to mix."`
-	Persistent *bool     `negatable:"" help:"Publish persistent messages."`
-	Properties *bool     `negatable:"" help:"Set every message property."`
-	Writes     *string   `placeholder:"UNIT" help:"Put a batch, a message or a frame in each write."`
+	Size       *flagtype.Size `placeholder:"BYTES" help:"Body size, such as 256 or 4KiB; at least 16."`
+	Headers    *int           `placeholder:"N" help:"Headers on each message."`
+	Priorities *int           `placeholder:"N" help:"Priority levels to mix."`
+	Persistent *bool          `negatable:"" help:"Publish persistent messages."`
+	Properties *bool          `negatable:"" help:"Set every message property."`
+	Writes     *string        `placeholder:"UNIT" help:"Put a batch, a message or a frame in each write."`
 
 	Confirms    *int           `placeholder:"N" help:"Unconfirmed messages that a publisher may have; 0 turns confirms off."`
 	Commit      *int           `placeholder:"N" help:"Messages in each transaction; 0 turns transactions off."`
@@ -54,7 +55,7 @@ type benchLoad struct {
 }
 
 // workloads returns the named presets with the flags applied.
-func (l *benchLoad) workloads(names []string) ([]bench.Workload, error) {
+func (l *overrides) workloads(names []string) ([]bench.Workload, error) {
 	presets, err := benchPresets(names)
 	if err != nil {
 		return nil, err
@@ -88,12 +89,12 @@ func benchPresets(names []string) (presets []bench.Workload, _ error) {
 	return presets, nil
 }
 
-func (l *benchLoad) apply(w *bench.Workload) error {
+func (l *overrides) apply(w *bench.Workload) error {
 	if l.Duration != nil || l.Messages != nil {
 		w.Duration, w.Messages = 0, 0
 	}
 	if l.Exchange != nil {
-		if exchange := benchExchange(*l.Exchange); exchange != w.Exchange {
+		if exchange := exchangeNamed(*l.Exchange); exchange != w.Exchange {
 			w.Exchange, w.Bindings, w.Keys = exchange, 0, 0
 		}
 	}
@@ -150,7 +151,7 @@ func override[T any](field, flag *T) {
 	}
 }
 
-func benchExchange(name string) bench.Exchange {
+func exchangeNamed(name string) bench.Exchange {
 	if name == "default" {
 		return bench.Default
 	}

@@ -1,4 +1,5 @@
-package main
+// Package profiling is the command warren profile: it fetches a profile, summarises it and serves its flame graph.
+package profiling
 
 import (
 	"cmp"
@@ -12,22 +13,23 @@ import (
 	"github.com/google/pprof/profile"
 
 	"github.com/warrenmq/warren/cmd/warren/ctl"
+	"github.com/warrenmq/warren/cmd/warren/flagtype"
 	"github.com/warrenmq/warren/pprof"
 )
 
-// profileCmd records a profile of a running broker, or opens a saved one, and explains it.
-type profileCmd struct {
+// Command records a profile of a running broker, or opens a saved one, and explains it.
+type Command struct {
 	What string `arg:"" optional:"" name:"kind" default:"cpu" help:"cpu (the default), heap, allocs, goroutine, mutex, block or trace; or a saved profile's file."`
 
 	Duration *time.Duration `short:"d" placeholder:"10s" help:"How long to record, in whole seconds (default: 10s, and 1s for a trace)."`
 	Output   string         `short:"o" placeholder:"FILE" help:"Where to save it (default: a new file here, named after the kind and the time)."`
-	View     profileView    `embed:""`
+	View     View           `embed:""`
 
 	Endpoint ctl.Endpoint `embed:"" group:"Broker"`
 }
 
 // Help implements kong's hook.
-func (*profileCmd) Help() string {
+func (*Command) Help() string {
 	return `Examples:
 
 	warren profile --web
@@ -36,9 +38,9 @@ func (*profileCmd) Help() string {
 }
 
 // Run prints the summary, and serves the pages if asked to.
-func (c *profileCmd) Run(ctx context.Context, console *ctl.Console) error {
+func (c *Command) Run(ctx context.Context, console *ctl.Console) error {
 	load := c.record
-	if _, known := profileKindNamed(c.What); !known {
+	if _, known := kindNamed(c.What); !known {
 		load = c.open
 	}
 	content, err := load(ctx, console)
@@ -49,11 +51,11 @@ func (c *profileCmd) Run(ctx context.Context, console *ctl.Console) error {
 	if err != nil {
 		return fmt.Errorf("%q is not a profile in pprof's format (a trace needs go tool trace)", c.What)
 	}
-	fmt.Print(c.View.text(pprof.Summarize(p)))
-	return c.View.serve(ctx, []namedProfile{{c.What, p}})
+	fmt.Print(c.View.Text(pprof.Summarize(p)))
+	return c.View.Serve(ctx, []Named{{c.What, p}})
 }
 
-func (c *profileCmd) open(context.Context, *ctl.Console) ([]byte, error) {
+func (c *Command) open(context.Context, *ctl.Console) ([]byte, error) {
 	content, err := os.ReadFile(c.What)
 	switch {
 	case err != nil && strings.ContainsAny(c.What, ":@"): // not echoed: it may hold a password
@@ -66,8 +68,8 @@ func (c *profileCmd) open(context.Context, *ctl.Console) ([]byte, error) {
 	return content, err
 }
 
-func (c *profileCmd) record(ctx context.Context, console *ctl.Console) ([]byte, error) {
-	kind, _ := profileKindNamed(c.What)
+func (c *Command) record(ctx context.Context, console *ctl.Console) ([]byte, error) {
+	kind, _ := kindNamed(c.What)
 	if err := kind.setDuration(c.Duration); err != nil {
 		return nil, err
 	}
@@ -79,7 +81,7 @@ func (c *profileCmd) record(ctx context.Context, console *ctl.Console) ([]byte, 
 		}
 	}
 	file := cmp.Or(c.Output, "warren-"+c.What+time.Now().Format("-20060102-150405")+extension)
-	if err := checkWritable(file); err != nil {
+	if err := flagtype.CheckWritable(file); err != nil {
 		return nil, fmt.Errorf("cannot save the profile (--output says where): %w", err)
 	}
 	broker, err := c.Endpoint.Profiles(ctx, console)
@@ -99,18 +101,4 @@ func (c *profileCmd) record(ctx context.Context, console *ctl.Console) ([]byte, 
 	}
 	fmt.Printf("Saved %s.%s\n", file, hint)
 	return content, nil
-}
-
-// checkWritable finds out, before the work is done, whether its result can be saved. It changes no file.
-func checkWritable(path string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err == nil {
-		return errors.Join(file.Close(), os.Remove(path))
-	}
-	if errors.Is(err, os.ErrExist) {
-		if file, err = os.OpenFile(path, os.O_WRONLY, 0); err == nil {
-			return file.Close()
-		}
-	}
-	return err
 }

@@ -1,4 +1,4 @@
-package main
+package profiling
 
 import (
 	"cmp"
@@ -20,26 +20,28 @@ import (
 	"github.com/warrenmq/warren/pprof/web"
 )
 
-// profileView is the flags that say how to show a profile.
-type profileView struct {
+// View is the flags that say how to show a profile.
+type View struct {
 	Top        uint16 `default:"20" placeholder:"N" help:"How many functions to list (default: ${default})."`
 	Cumulative bool   `help:"Rank functions together with all that they call."`
 	Web        bool   `help:"Serve the flame graph on loopback until Ctrl-C."`
 	Port       uint16 `placeholder:"N" help:"The port for --web (default: a free one)."`
 }
 
-type namedProfile struct {
-	name    string
-	profile *profile.Profile
+// Named is a profile and what to call it.
+type Named struct {
+	Name    string
+	Profile *profile.Profile
 }
 
-func (v profileView) text(s pprof.Summary) string {
+// Text returns a summary as tables.
+func (v View) Text(s pprof.Summary) string {
 	if s.Total == 0 {
 		return "The profile has no samples: the broker did nothing that it measures.\n"
 	}
-	text := profileHeading(s) + "\n\n"
+	text := heading(s) + "\n\n"
 	if len(s.Shares) > 0 {
-		text += profileShares(s) + "\n"
+		text += shares(s) + "\n"
 	}
 	functions := slices.Clone(s.Functions)
 	if v.Cumulative {
@@ -48,17 +50,17 @@ func (v profileView) text(s pprof.Summary) string {
 	lines := [][]string{{"flat", "", "cumulative", "", "function"}}
 	for _, f := range functions[:min(len(functions), int(v.Top))] {
 		lines = append(lines, []string{
-			profileAmount(s, f.Flat), percent(f.Flat, s.Total), profileAmount(s, f.Cumulative), percent(f.Cumulative, s.Total), f.Name,
+			amountText(s, f.Flat), percent(f.Flat, s.Total), amountText(s, f.Cumulative), percent(f.Cumulative, s.Total), f.Name,
 		})
 	}
 	return text + report.Tabulate(lines)
 }
 
-func profileHeading(s pprof.Summary) string {
+func heading(s pprof.Summary) string {
 	what := map[string]string{
 		"cpu": "of CPU", "inuse_space": "of heap in use", "alloc_space": "allocated", "goroutine": "goroutines", "delay": "of waiting",
 	}[s.Measure]
-	text := profileAmount(s, s.Total) + " " + cmp.Or(what, s.Measure)
+	text := amountText(s, s.Total) + " " + cmp.Or(what, s.Measure)
 	if s.Seconds > 0 {
 		text += " in " + report.Scaled(s.Seconds, "s")
 	}
@@ -72,15 +74,15 @@ func profileHeading(s pprof.Summary) string {
 	return text + "."
 }
 
-func profileShares(s pprof.Summary) string {
+func shares(s pprof.Summary) string {
 	lines := [][]string{{"where", s.Measure, "share", "in system calls"}}
 	for _, share := range s.Shares {
-		lines = append(lines, []string{share.Name, profileAmount(s, share.Amount), percent(share.Amount, s.Total), percent(share.Syscalls, share.Amount)})
+		lines = append(lines, []string{share.Name, amountText(s, share.Amount), percent(share.Amount, s.Total), percent(share.Syscalls, share.Amount)})
 	}
 	return report.Tabulate(lines)
 }
 
-func profileAmount(s pprof.Summary, amount int64) string {
+func amountText(s pprof.Summary, amount int64) string {
 	switch {
 	case amount == 0:
 		return "0"
@@ -96,8 +98,8 @@ func percent(part, whole int64) string {
 	return fmt.Sprintf("%.1f%%", 100*float64(part)/float64(whole))
 }
 
-// serve shows the profiles until ctx ends, if --web asks for that.
-func (v profileView) serve(ctx context.Context, profiles []namedProfile) error {
+// Serve shows the profiles until ctx ends, if --web asks for that.
+func (v View) Serve(ctx context.Context, profiles []Named) error {
 	if !v.Web || len(profiles) == 0 {
 		return nil
 	}
@@ -106,7 +108,7 @@ func (v profileView) serve(ctx context.Context, profiles []namedProfile) error {
 	}
 	var contents []*profile.Profile
 	for _, p := range profiles {
-		contents = append(contents, p.profile)
+		contents = append(contents, p.Profile)
 	}
 	pages, err := web.Handler(contents...)
 	if err != nil {
@@ -118,7 +120,7 @@ func (v profileView) serve(ctx context.Context, profiles []namedProfile) error {
 	}
 	fmt.Fprintln(os.Stderr)
 	for i, p := range profiles {
-		fmt.Fprintf(os.Stderr, "The flame graph of %s is at http://%s%s\n", p.name, listener.Addr(), web.FlameGraph(i))
+		fmt.Fprintf(os.Stderr, "The flame graph of %s is at http://%s%s\n", p.Name, listener.Addr(), web.FlameGraph(i))
 	}
 	fmt.Fprintln(os.Stderr, "Ctrl-C stops serving.")
 	server := &http.Server{Handler: pages, ReadHeaderTimeout: time.Minute}

@@ -1,4 +1,4 @@
-package main
+package loadtest
 
 import (
 	"strings"
@@ -10,9 +10,9 @@ import (
 	"github.com/warrenmq/warren/frame"
 )
 
-// parseBench returns the workloads that a command line asks for.
-func parseBench(line string) ([]benchJob, error) {
-	var c benchCmd
+// parse returns the workloads that a command line asks for.
+func parse(line string) ([]job, error) {
+	var c Command
 	if _, err := kong.Must(&c).Parse(strings.Fields(line)); err != nil {
 		return nil, err
 	}
@@ -23,8 +23,8 @@ func parseBench(line string) ([]benchJob, error) {
 	return c.jobs(targets)
 }
 
-func TestBenchFlagsOverridePresets(t *testing.T) {
-	got, err := parseBench("durable --size 4KiB --no-persistent --auto-ack --confirms 0 --messages 9 --queue-arg x-max-length=5")
+func TestFlagsOverridePresets(t *testing.T) {
+	got, err := parse("durable --size 4KiB --no-persistent --auto-ack --confirms 0 --messages 9 --queue-arg x-max-length=5")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -35,17 +35,17 @@ func TestBenchFlagsOverridePresets(t *testing.T) {
 	}
 }
 
-func TestBenchChoosesWorkloads(t *testing.T) {
+func TestChoosesWorkloads(t *testing.T) {
 	all := len(bench.Presets())
 	for line, want := range map[string]int{"": 1, "ack 1k ack": 2, "all": all, "topic all all": all, "amqps": 1, "amqps small amqps": 2,
 		"suite": len(bench.List().Select("suite")) + 1} {
-		if got, err := parseBench(line); err != nil || len(got) != want {
+		if got, err := parse(line); err != nil || len(got) != want {
 			t.Errorf("%q: %d workloads, %v", line, len(got), err)
 		}
 	}
 }
 
-func TestBenchRefusesInOneLine(t *testing.T) {
+func TestRefusesInOneLine(t *testing.T) {
 	for line, want := range map[string]string{
 		"huge":                            `unknown workload "huge"`,
 		"amqp://u:secret@h":               "after --url",
@@ -74,15 +74,15 @@ func TestBenchRefusesInOneLine(t *testing.T) {
 		"--auto-ack --ack-every 2":        "can't be used together",
 		"--queues 999 --consumers 999":    "connections",
 	} {
-		_, err := parseBench(line)
+		_, err := parse(line)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: got %v, want %q", line, err, want)
 		}
 	}
 }
 
-func TestBenchPairsFlagsWithPeers(t *testing.T) {
-	b := benchBrokers{URLs: []string{"old=amqp://u:p=q@a", "warren", "amqps://u:p=q@b"}, PIDs: []uint32{0, 7}, HTTP: []string{"http://a"}}
+func TestPairsFlagsWithPeers(t *testing.T) {
+	b := brokerFlags{URLs: []string{"old=amqp://u:p=q@a", "warren", "amqps://u:p=q@b"}, PIDs: []uint32{0, 7}, HTTP: []string{"http://a"}}
 	targets, err := b.targets()
 	if err != nil {
 		t.Fatal(err)
@@ -93,7 +93,7 @@ func TestBenchPairsFlagsWithPeers(t *testing.T) {
 	}
 }
 
-func TestBenchKeepsLoginsOutOfReports(t *testing.T) {
+func TestKeepsLoginsOutOfReports(t *testing.T) {
 	got := commandLine([]string{"bench", "--url=amqp://u:se@cret@h/v", "--url", "it's=amqps://u:secret@h", "--http", "http://u:secret@h"})
 	if want := `warren bench --url=amqp://h/v --url 'it'\''s=amqps://h' --http http://h`; got != want {
 		t.Errorf("got %s", got)

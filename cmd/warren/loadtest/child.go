@@ -1,4 +1,4 @@
-package main
+package loadtest
 
 import (
 	"bufio"
@@ -19,9 +19,9 @@ import (
 	"github.com/warrenmq/warren/bench/report"
 )
 
-// benchChild is a Warren that runs as a child process on a temporary directory.
-type benchChild struct {
-	benchAccess
+// child is a Warren that runs as a child process on a temporary directory.
+type child struct {
+	access
 	cmd       *exec.Cmd
 	terminate context.CancelFunc
 	dir       string
@@ -35,13 +35,13 @@ type childOptions struct {
 	timeout time.Duration // for starting, and for stopping
 }
 
-// startBenchChild returns once the child is ready.
-func startBenchChild(ctx context.Context, o childOptions) (*benchChild, error) {
+// startChild returns once the child is ready.
+func startChild(ctx context.Context, o childOptions) (*child, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	c := &benchChild{}
+	c := &child{}
 	if c.dir, err = os.MkdirTemp("", "warren-bench-"); err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func startBenchChild(ctx context.Context, o childOptions) (*benchChild, error) {
 	return c, nil
 }
 
-func (c *benchChild) start(ctx context.Context, o childOptions) error {
+func (c *child) start(ctx context.Context, o childOptions) error {
 	flags, err := c.listen(o.secure)
 	if err != nil {
 		return err
@@ -100,7 +100,7 @@ func (c *benchChild) start(ctx context.Context, o childOptions) error {
 }
 
 // listen returns the flags for the child's ports and directory.
-func (c *benchChild) listen(secure bool) (flags []string, err error) {
+func (c *child) listen(secure bool) (flags []string, err error) {
 	const freePort = "127.0.0.1:0"
 	flags = []string{"--amqp", freePort, "--http", freePort, "--data", filepath.Join(c.dir, "data")}
 	if secure {
@@ -126,7 +126,7 @@ func readURLs(r io.Reader) map[string]string {
 	return nil
 }
 
-func (c *benchChild) reachAt(urls map[string]string) error {
+func (c *child) reachAt(urls map[string]string) error {
 	broker, err := bench.ParseURL(urls["amqp"])
 	c.broker, c.http = &broker, urls["http"]
 	if err == nil && c.tls != nil {
@@ -137,7 +137,7 @@ func (c *benchChild) reachAt(urls map[string]string) error {
 }
 
 // stop ends the child and removes its directory. If it failed, its log goes to stderr.
-func (c *benchChild) stop() error {
+func (c *child) stop() error {
 	c.terminate()
 	if c.cmd.Process != nil {
 		_ = c.cmd.Wait() // the state below says more

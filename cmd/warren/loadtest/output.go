@@ -1,4 +1,4 @@
-package main
+package loadtest
 
 import (
 	"errors"
@@ -12,21 +12,22 @@ import (
 
 	"github.com/warrenmq/warren"
 	"github.com/warrenmq/warren/bench/report"
+	"github.com/warrenmq/warren/cmd/warren/flagtype"
 )
 
-// benchOutput is the flags that say in what forms to give the results.
-type benchOutput struct {
-	JSON     bool     `help:"Print the results as JSON."`
-	Report   filePath `placeholder:"FILE.html" help:"Write a page with the tables, rates over time and latency curves."`
-	Markdown filePath `placeholder:"FILE.md" help:"Write the table in Markdown."`
-	Chart    filePath `placeholder:"FILE.svg" help:"Write a chart of the standard presets."`
-	From     filePath `placeholder:"FILE.json" help:"Run nothing, and take the results that --json printed earlier."`
+// outputFlags is the flags that say in what forms to give the results.
+type outputFlags struct {
+	JSON     bool          `help:"Print the results as JSON."`
+	Report   flagtype.Path `placeholder:"FILE.html" help:"Write a page with the tables, rates over time and latency curves."`
+	Markdown flagtype.Path `placeholder:"FILE.md" help:"Write the table in Markdown."`
+	Chart    flagtype.Path `placeholder:"FILE.svg" help:"Write a chart of the standard presets."`
+	From     flagtype.Path `placeholder:"FILE.json" help:"Run nothing, and take the results that --json printed earlier."`
 }
 
 // check fails now if any of the files could not be written at the end, or would overwrite another.
-func (o *benchOutput) check(profile filePath) error {
-	seen := map[filePath]bool{o.From: true}
-	for _, path := range []filePath{o.Report, o.Markdown, o.Chart, profile} {
+func (o *outputFlags) check(profile flagtype.Path) error {
+	seen := map[flagtype.Path]bool{o.From: true}
+	for _, path := range []flagtype.Path{o.Report, o.Markdown, o.Chart, profile} {
 		if path == "" {
 			continue
 		}
@@ -34,14 +35,14 @@ func (o *benchOutput) check(profile filePath) error {
 			return fmt.Errorf("%s is named twice", path)
 		}
 		seen[path] = true
-		if err := checkWritable(string(path)); err != nil {
+		if err := flagtype.CheckWritable(string(path)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (o *benchOutput) redraw() error {
+func (o *outputFlags) redraw() error {
 	encoded, err := os.ReadFile(string(o.From))
 	if err != nil {
 		return fmt.Errorf("--from: %w", err)
@@ -54,7 +55,7 @@ func (o *benchOutput) redraw() error {
 }
 
 // write leaves the files alone if nothing was measured, as they may hold an earlier run.
-func (o *benchOutput) write(results *report.Report) (err error) {
+func (o *outputFlags) write(results *report.Report) (err error) {
 	printed := []byte(results.Text())
 	if o.JSON {
 		if printed, err = results.JSON(); err != nil {
@@ -62,7 +63,7 @@ func (o *benchOutput) write(results *report.Report) (err error) {
 		}
 	}
 	_, err = os.Stdout.Write(printed)
-	for path, render := range map[filePath]func() ([]byte, error){o.Report: results.HTML, o.Markdown: results.Markdown, o.Chart: results.Chart} {
+	for path, render := range map[flagtype.Path]func() ([]byte, error){o.Report: results.HTML, o.Markdown: results.Markdown, o.Chart: results.Chart} {
 		if path != "" && len(results.Rows) > 0 {
 			content, failure := render()
 			if failure == nil {
@@ -75,14 +76,14 @@ func (o *benchOutput) write(results *report.Report) (err error) {
 }
 
 // remarks returns where to print what is not a result.
-func (o *benchOutput) remarks() io.Writer {
+func (o *outputFlags) remarks() io.Writer {
 	if o.JSON {
 		return os.Stderr
 	}
 	return os.Stdout
 }
 
-func newBenchReport(arguments []string) *report.Report {
+func newReport(arguments []string) *report.Report {
 	return &report.Report{
 		Date:      time.Now().Truncate(time.Second),
 		Command:   commandLine(arguments),
