@@ -5,7 +5,7 @@ import "slices"
 // Catalog is every name that selects workloads.
 type Catalog struct {
 	Groups []Group
-	// Presets holds each preset once, whether or not it is in a group.
+	// Presets holds each preset once. Each is in some group.
 	Presets []Workload
 }
 
@@ -24,7 +24,7 @@ func List() Catalog {
 			{"shapes", "The ways in which real clients use a broker", shapes},
 			{"latency", "Latency at a fixed rate, alone and beside a disturbance", latency},
 			{"scale", "Pairs of presets, the second with ten times as much of one thing", scale},
-			{"suite", "all, shapes and latency", slices.Concat(all, shapes, latency)},
+			{"suite", "all, shapes, latency, delayed", slices.Concat(all, shapes, latency, pluginPresets())},
 		},
 		Presets: slices.Concat(all, shapes, latency, scale, pluginPresets()),
 	}

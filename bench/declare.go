@@ -2,11 +2,17 @@ package bench
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/warrenmq/warren/bench/internal/wire"
 	"github.com/warrenmq/warren/frame"
 )
+
+// ErrNoExchangeType is wrapped by the error of a run on a broker that lacks the workload's type of exchange.
+var ErrNoExchangeType = errors.New("the broker has no exchange type")
 
 // declare builds the topology. Even if it fails, remove is due.
 func (t *topology) declare(ctx context.Context, d wire.Dialer) error {
@@ -32,6 +38,8 @@ func (t *topology) apply(ctx context.Context, c *wire.Conn, m frame.Method) (err
 	case *frame.ExchangeDeclare:
 		if _, err = wire.Call[*frame.ExchangeDeclareOk](ctx, c, m); err == nil {
 			t.exchanges = append(t.exchanges, m.Exchange)
+		} else if text := err.Error(); strings.Contains(text, "unknown exchange type") || strings.Contains(text, "invalid exchange type") {
+			err = fmt.Errorf("%w %s", ErrNoExchangeType, m.Type) // its reply code differs between versions of RabbitMQ
 		}
 	case *frame.QueueDeclare:
 		if _, err = wire.Call[*frame.QueueDeclareOk](ctx, c, m); err == nil {

@@ -8,7 +8,8 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-const defaultDuration = 5 * time.Second
+// DefaultDuration is how long a preset publishes, unless its time or its number of messages is part of its meaning.
+const DefaultDuration = 5 * time.Second
 
 // Presets returns the standard workloads.
 func Presets() []Workload {
@@ -89,7 +90,7 @@ func shapePresets() []Workload {
 		connections(10_000),
 		// The limit leaves local ports for further runs, since a closed connection keeps its port for a while.
 		{Name: "churn-connections", About: "Four clients that connect, open a channel and close, up to 10,000 times in all",
-			Pattern: ChurnConnections, Publishers: 4, Messages: 10_000, Duration: defaultDuration},
+			Pattern: ChurnConnections, Publishers: 4, Messages: 10_000, Duration: DefaultDuration},
 		{Name: "churn-channels", About: "Four clients that open and close channels",
 			Pattern: ChurnChannels, Publishers: 4},
 		{Name: "churn-queues", About: "Four clients that declare an exclusive queue, consume one message and delete it",
@@ -174,7 +175,7 @@ func withDefaults(presets []Workload) []Workload {
 		w.Publishers, w.Queues, w.Consumers = cmp.Or(w.Publishers, 1), cmp.Or(w.Queues, 1), cmp.Or(w.Consumers, 1)
 		w.Size, w.Prefetch = cmp.Or(w.Size, MinSize), cmp.Or(w.Prefetch, 5000)
 		if w.Messages == 0 {
-			w.Duration = cmp.Or(w.Duration, defaultDuration)
+			w.Duration = cmp.Or(w.Duration, DefaultDuration)
 		}
 	}
 	return presets

@@ -90,9 +90,15 @@ func (r *Report) contests() (contests []contest) {
 
 // cells returns the first broker's figure, and then each other's with the ratio.
 func (c contest) cells(f figure) []string {
-	cells := []string{f.text(c.rows[0])}
+	text := func(row *Row) string {
+		if row != nil && row.Failed {
+			return "failed"
+		}
+		return f.text(row)
+	}
+	cells := []string{text(c.rows[0])}
 	for _, other := range c.rows[1:] {
-		cells = append(cells, f.text(other), f.ratio(c.rows[0], other))
+		cells = append(cells, text(other), f.ratio(c.rows[0], other))
 	}
 	return cells
 }

@@ -128,7 +128,11 @@ func (c contest) plots() (plots []plot) {
 		}
 	}
 	if right, least, most, ok := extent(rates); ok {
-		title, y := rate(c.Runs[0].Unit).name+" over time", linearAxis(most)
+		unit := c.Runs[0].Unit
+		if unit == "transactions" { // samples count their messages
+			unit = "messages"
+		}
+		title, y := rate(unit).name+" over time", linearAxis(most)
 		if len(rates) > 1 && most > 20*least { // or the slower broker would lie flat on the axis
 			title, y = title+" (log scale)", logAxis(max(least, most/1e5), most, "")
 		}

@@ -27,6 +27,8 @@ type Report struct {
 	Brokers  []Broker  `json:"brokers"`
 	Rows     []*Row    `json:"results"`
 	Failures []Failure `json:"failures,omitempty"`
+	// Skipped is the workloads that a broker could not be given, and why.
+	Skipped []Failure `json:"skipped,omitempty"`
 }
 
 // CPUs is those of a child broker and those of the generator. Both are empty if they share.
@@ -52,14 +54,19 @@ type Row struct {
 	Runs     []bench.Result `json:"runs"`
 }
 
+func (row *Row) of(workload, broker string) bool {
+	return row.Workload.Name == workload && row.Broker == broker
+}
+
 // Workload is as much of a bench.Workload as it takes to read its figures.
 type Workload struct {
-	Name   string        `json:"name"`
-	About  string        `json:"about"`
-	Rate   int           `json:"rate"`
-	Window int           `json:"window"`
-	TTL    time.Duration `json:"ttl_ns"`
-	Spin   bool          `json:"spin"`
+	Name     string        `json:"name"`
+	About    string        `json:"about"`
+	Rate     int           `json:"rate"`
+	Window   int           `json:"window"`
+	TTL      time.Duration `json:"ttl_ns"`
+	RetryTTL time.Duration `json:"retry_ttl_ns,omitzero"`
+	Spin     bool          `json:"spin"`
 }
 
 // Failure is an error that a workload met on a broker.
@@ -79,7 +86,7 @@ func Parse(encoded []byte) (*Report, error) {
 	if sonic.ConfigStd.Unmarshal(encoded, r) != nil || len(r.Brokers) == 0 || slices.ContainsFunc(r.Rows, func(row *Row) bool {
 		return row == nil || len(row.Runs) == 0
 	}) {
-		return nil, errors.New("it is not the output of warren bench --json")
+		return nil, errors.New("it is not the output of warren bench --save or --json")
 	}
 	return r, nil
 }
@@ -96,12 +103,21 @@ func (r *Report) Add(w bench.Workload, broker string, results []bench.Result, er
 	for _, result := range results {
 		row := r.row(result.Name, broker)
 		if row == nil {
-			row = &Row{Name: result.Name, Broker: broker, Workload: Workload{w.Name, w.About, w.Rate, w.Window, w.TTL, w.Spin}}
+			row = &Row{Name: result.Name, Broker: broker, Workload: Workload{w.Name, w.About, w.Rate, w.Window, w.TTL, w.RetryTTL, w.Spin}}
 			r.insert(row)
 		}
 		row.Runs = append(row.Runs, result)
-		row.Median, row.Failed = bench.Median(row.Runs), failed
+		row.Median = bench.Median(row.Runs)
 	}
+	// A run that fails may leave no result, and still discredits the earlier ones.
+	for _, row := range r.Rows {
+		row.Failed = row.Failed || failed && row.of(w.Name, broker)
+	}
+}
+
+// Skip records why a workload was not run on a broker.
+func (r *Report) Skip(name, broker, why string) {
+	r.Skipped = append(r.Skipped, Failure{name, broker, why})
 }
 
 // Fail records err if it is a failure, which being interrupted is not.

@@ -48,7 +48,7 @@ steady    b       1.00 M  1.00 ms  1.00 ms  2.00 ms  2.00 ms  2.00 ms  1.00 µs 
 workload  figure  a        b        ratio  a CPU/op  kernel  b CPU/op  ratio
 small     msg/s   12.3 M   100 k    123×   81.0 ns   25%     10.0 µs   123×
 pingpong  p50     25.0 µs  100 µs   4.00×  25.0 µs   25%     100 µs    4.00×
-ack       msg/s   500      50.0     -      2.00 ms   25%     20.0 ms   -
+ack       msg/s   500      failed   -      2.00 ms   25%     failed    -
 steady    p99     -        2.00 ms  -      -         -       1.00 µs   -
 
 A ratio says how many times better a did: a higher rate, or less time.
@@ -160,6 +160,62 @@ func TestAxes(t *testing.T) {
 		labels, at := strings.Join(mapped(c.axis.ticks, c.axis.label), "|"), c.axis.place(c.value)
 		if labels != c.labels || at < 0.499 || at > 0.501 {
 			t.Errorf("%s: got %s, and %v at %v", name, labels, c.value, at)
+		}
+	}
+}
+
+func TestARunThatFailsWithoutAResultMarksItsRow(t *testing.T) {
+	r := example("b")
+	small, _ := bench.Preset("small")
+	r.Add(small, "a", nil, errors.New("connection lost"))
+	if table, _ := r.Markdown(); !strings.Contains(string(table), "| small | msg/s | failed | 100 k | - |") {
+		t.Errorf("got\n%s", table)
+	}
+}
+
+func TestNotesSayWhatAFigureHides(t *testing.T) {
+	r := &Report{Brokers: []Broker{{Name: "a"}}}
+	for _, name := range []string{"steady", "retry", "mixed-ttl"} {
+		w, _ := bench.Preset(name)
+		r.Add(w, "a", []bench.Result{{Name: name, Curve: []bench.Quantile{{}}, Figures: bench.Figures{Rate: 5e4, Latency: bench.Latency{Max: 1}}}}, nil)
+	}
+	r.Skip("delayed", "a", "it cannot")
+	for _, want := range []string{
+		"steady on a: it reached only 50.0 k of 1.00 M", "retry on a: latency is the time past each",
+		"mixed-ttl on a: latency is the time past each", "delayed on a: skipped, as it cannot.",
+	} {
+		if got := r.Text(); !strings.Contains(got, want) {
+			t.Errorf("no %q in\n%s", want, got)
+		}
+	}
+}
+
+func TestAPlotOfTransactionsSaysThatItCountsMessages(t *testing.T) {
+	r := example("b")
+	r.Rows[0].Runs[0].Unit = "transactions"
+	if got := r.contests()[0].plots()[0].Title; !strings.HasPrefix(got, "msg/s") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestMerge(t *testing.T) {
+	r, later := example("b"), &Report{Brokers: []Broker{{Name: "b"}, {Name: "c"}}}
+	ack, _ := bench.Preset("ack")
+	for _, broker := range []string{"b", "c"} {
+		later.Add(ack, broker, []bench.Result{{Name: "ack", Figures: bench.Figures{Rate: 250}}}, nil)
+	}
+	err := r.Merge(later)
+	table, _ := r.Markdown()
+	if err != nil || r.Err() != nil || len(r.Rows) != 8 || !strings.Contains(string(table), "| ack | msg/s | 500 | 250 | 2.00× | 250 | 2.00× |") {
+		t.Errorf("got %v, %v and\n%s", err, r.Err(), table)
+	}
+	for _, unlike := range []*Report{
+		{Machine: "another"},
+		{Brokers: []Broker{{"a", "with other flags"}}},
+		{Brokers: []Broker{{Name: "a"}}, CPUs: CPUs{[]int{0}, []int{1}}},
+	} {
+		if r.Merge(unlike) == nil {
+			t.Errorf("merged %+v", unlike)
 		}
 	}
 }

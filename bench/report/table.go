@@ -5,10 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/dustin/go-humanize"
-
-	"github.com/warrenmq/warren/bench"
 )
 
 // Text returns the tables and the notes under them, for a terminal.
@@ -101,47 +97,4 @@ func (r *Report) comparison() [][]string {
 		lines = append(lines, line)
 	}
 	return lines
-}
-
-func (r *Report) notes() (notes []string) {
-	const saturated = 0.9
-	if len(r.Brokers) > 1 {
-		notes = append(notes, fmt.Sprintf("A ratio says how many times better %s did: a higher rate, or less time.", r.Brokers[0].Name))
-	}
-	if len(r.CPUs.Generator) > 0 {
-		notes = append(notes, fmt.Sprintf("The child broker ran on CPUs %v and the generator on CPUs %v.", r.CPUs.Broker, r.CPUs.Generator))
-	}
-	for _, row := range r.Rows {
-		w := row.Workload
-		if w.TTL > 0 && len(row.Runs[0].Curve) > 0 {
-			var early int64
-			for _, run := range row.Runs {
-				early += int64(run.Early)
-			}
-			notes = append(notes, fmt.Sprintf("%s on %s: latency is the time past the TTL of %v; %s messages came early.",
-				row.Name, row.Broker, w.TTL, humanize.Comma(early)))
-		}
-		notes = append(notes, row.disturbances()...)
-		if row.Median.CPU > saturated && !w.Spin && w.Rate == 0 {
-			notes = append(notes, fmt.Sprintf("%s on %s: the generator was nearly always busy, so the broker may be faster.", row.Name, row.Broker))
-		}
-	}
-	return mapped(notes, Printable)
-}
-
-// disturbances says what else bore on the row's latency, at its highest over the runs.
-func (row *Row) disturbances() (notes []string) {
-	for _, d := range []struct {
-		format, unit string
-		of           func(bench.Result) float64
-	}{
-		{"the generator's own lag, which is part of the latency, had a p99 of up to %s", "s", func(r bench.Result) float64 { return r.Lag.Seconds() }},
-		{"the neighbours moved up to %s messages a second", "", func(r bench.Result) float64 { return r.NeighbourRate }},
-		{"the purge took up to %s", "s", func(r bench.Result) float64 { return r.Purge.Seconds() }},
-	} {
-		if most := slices.Max(mapped(row.Runs, d.of)); most > 0 {
-			notes = append(notes, fmt.Sprintf("%s on %s: "+d.format+".", row.Name, row.Broker, Scaled(most, d.unit)))
-		}
-	}
-	return notes
 }

@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/warrenmq/warren"
+	"github.com/warrenmq/warren/bench/report"
 )
 
 type checkCmd struct {
@@ -26,13 +27,13 @@ Examples:
 }
 
 func (c *checkCmd) Run() error {
-	report, err := warren.Check(c.Data, c.Repair)
+	found, err := warren.Check(c.Data, c.Repair)
 	if err != nil {
 		return err
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "vhost\tqueue\tintact messages\tlost")
-	for _, q := range report.Queues {
+	for _, q := range found.Queues {
 		name := strconv.Quote(q.Name)
 		if q.Delayed {
 			name += " (delayed exchange)"
@@ -42,14 +43,14 @@ func (c *checkCmd) Run() error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	if report.Homeless > 0 {
-		fmt.Printf("%d more messages belong to queues that have no definition.\n", report.Homeless)
+	if found.Homeless > 0 {
+		fmt.Printf("%d more messages belong to queues that have no definition.\n", found.Homeless)
 	}
-	for _, line := range report.Damage {
-		fmt.Println("Damaged:", line)
+	for _, line := range found.Damage {
+		fmt.Println("Damaged:", report.Printable(line))
 	}
 	switch {
-	case len(report.Damage) == 0:
+	case len(found.Damage) == 0:
 		fmt.Println("No damage.")
 	case c.Repair:
 		fmt.Println("Repaired. What was set aside is in files named damaged-*, which Warren ignores.")

@@ -1,4 +1,5 @@
 // Command warren is an AMQP 0-9-1 broker that is compatible with RabbitMQ, and a load generator for any such broker.
+// This package owns the process: its signals, the command line, and the commands serve, check and version.
 package main
 
 import (
@@ -34,19 +35,36 @@ type cli struct {
 	Version versionCmd `cmd:"" help:"Print the version."`
 }
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// A second signal ends the process at once.
-	context.AfterFunc(ctx, stop)
-	parser := kong.Must(&cli{},
+const description = `A fast AMQP 0-9-1 broker that is compatible with RabbitMQ.
+
+Examples:
+
+	warren serve
+	warren status
+	warren queues --sort messages --limit 10
+	warren bench --url warren --url amqp://localhost`
+
+func newParser(ctx context.Context) *kong.Kong {
+	return kong.Must(&cli{},
 		kong.Name("warren"),
-		kong.Description("A fast AMQP 0-9-1 broker that is compatible with RabbitMQ."),
+		kong.Description(description),
 		kong.Vars{"data": defaultDataDir()},
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(ctl.NewConsole(os.Stdin, os.Stdout, os.Stderr)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	parser := newParser(ctx)
 	command, err := parser.Parse(os.Args[1:])
-	parser.FatalIfErrorf(ctl.Redact(err))
-	command.FatalIfErrorf(command.Run())
+	if err == nil {
+		err = command.Run()
+	}
+	if err != nil {
+		parser.FatalIfErrorf(safeError{ctl.Redact(err)})
+	}
 }

@@ -50,7 +50,7 @@ func (c *serveCmd) Run(ctx context.Context) error {
 		return err
 	}
 	log.Info("Server startup complete", "version", warren.Version, "shards", options.Shards, "pinned", options.Pin)
-	announce(broker, options.Definitions == "")
+	announce(broker)
 	if _, err := daemon.SdNotify(false, daemon.SdNotifyReady); err != nil {
 		log.Warn("cannot tell systemd that the broker is ready", "error", err)
 	}
@@ -74,12 +74,13 @@ func serve(ctx context.Context, broker *warren.Broker, hangUps <-chan os.Signal,
 	}
 }
 
-// announce shows a login only if it is the one that everybody knows.
-func announce(broker *warren.Broker, seeded bool) {
+// announce shows a login only if it is the one that everybody knows, and it works.
+func announce(broker *warren.Broker) {
+	works := broker.DefaultLoginWorks()
 	list := func(protocol warren.Protocol, suffix string) string {
 		var urls []string
 		for _, u := range broker.URLs(protocol) {
-			if !seeded || u.User.String() != "guest:guest" {
+			if !works || u.User.String() != "guest:guest" {
 				u.User = nil
 			}
 			urls = append(urls, u.String()+suffix)

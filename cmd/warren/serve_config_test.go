@@ -157,3 +157,16 @@ func (b binary) importsDefinitions(t *testing.T) {
 		t.Errorf("the shovel is not mentioned:\n%s", said)
 	}
 }
+
+func (b binary) showsOnlyALoginThatWorks(t *testing.T) {
+	for first, shown := range map[string]bool{"": true, "default_pass = other": false, "default_user = ann\ndefault_pass = other": false} {
+		dir := t.TempDir()
+		for _, flags := range [][]string{{"--data", dir, configFlag(t, first)}, {"--data", dir}} {
+			w := watch(t, b.serve(t, flags...))
+			if said := w.stop(); strings.Contains(said, "guest:guest") != shown {
+				t.Errorf("after a first start with %q:\n%s", first, said)
+			}
+			succeed(t, w.cmd.Wait())
+		}
+	}
+}

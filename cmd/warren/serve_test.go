@@ -27,6 +27,7 @@ func TestServe(t *testing.T) {
 	t.Run("prints its version", binary(path).printsItsVersion)
 	t.Run("refuses in one line", binary(path).refusesInOneLine)
 	t.Run("follows its configuration", binary(path).followsItsConfiguration)
+	t.Run("shows only a login that works", binary(path).showsOnlyALoginThatWorks)
 	t.Run("reloads on SIGHUP", binary(path).reloadsOnSIGHUP)
 	t.Run("imports definitions", binary(path).importsDefinitions)
 	t.Run("checks and repairs", binary(path).checksAndRepairs)

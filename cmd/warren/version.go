@@ -12,6 +12,9 @@ import (
 // versionCmd says which build this is.
 type versionCmd struct{}
 
+// Help implements kong's hook.
+func (versionCmd) Help() string { return "Examples:\n\n\twarren version" }
+
 // Run prints one line.
 func (versionCmd) Run() error {
 	var settings []debug.BuildSetting

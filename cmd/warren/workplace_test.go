@@ -3,14 +3,17 @@ package main
 import (
 	"bufio"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"runtime/pprof"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/warrenmq/warren"
@@ -19,7 +22,7 @@ import (
 // workplace runs a built warren in a directory of its own, with no other program and no home to be found.
 type workplace struct{ program, dir string }
 
-func TestProfileAndBench(t *testing.T) {
+func TestCommands(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "warren")
 	if output, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", program, ".").CombinedOutput(); err != nil {
 		t.Fatalf("go build: %v\n%s", err, output)
@@ -30,6 +33,9 @@ func TestProfileAndBench(t *testing.T) {
 		"saves nothing on ^C":    workplace.savesNothingWhenInterrupted,
 		"serves the flame graph": workplace.servesTheFlameGraph,
 		"profiles a load test":   workplace.profilesALoadTest,
+		"merges saved results":   workplace.mergesSavedResults,
+		"cleans up on a hang-up": workplace.cleansUpOnAHangUp,
+		"quotes errors safely":   workplace.quotesErrorsSafely,
 	} {
 		t.Run(name, func(t *testing.T) { test(workplace{program, t.TempDir()}, t) })
 	}
@@ -173,4 +179,39 @@ func (w workplace) profilesALoadTest(t *testing.T) {
 	if read("first.svg") != read("again.svg") || !strings.Contains(read("page.html"), "<polyline") || !strings.Contains(read("table.md"), "| small | mine |") {
 		t.Errorf("got\n%s\n%s", read("again.svg"), read("table.md"))
 	}
+}
+
+func (w workplace) mergesSavedResults(t *testing.T) {
+	w.expect(t, "bench small --messages 1000 --save a.json", true, `small +Warren `)
+	w.expect(t, "bench ack --messages 1000 --save b.json", true, `ack +Warren `)
+	w.expect(t, "bench --from a.json b.json --save both.json", true, `small +Warren .*ack +Warren `)
+	w.expect(t, "bench --from b.json --from both.json", true, `^[^\n]*\nack +Warren [^\n]*\nsmall +Warren `)
+	w.expect(t, "bench --from a.json b.json --save b.json", false, "named twice")
+}
+
+func (w workplace) cleansUpOnAHangUp(t *testing.T) {
+	if signal.Ignored(syscall.SIGHUP) {
+		t.Skip("the command would inherit that SIGHUP is ignored")
+	}
+	// The child broker is up by the time that a peer is greeted.
+	peer, err := net.Listen("tcp", "127.0.0.1:0")
+	succeed(t, err)
+	defer peer.Close()
+	cmd := w.command(t, "bench --url warren --url amqp://"+peer.Addr().String())
+	cmd.Env = append(cmd.Env, "TMPDIR="+w.dir)
+	succeed(t, cmd.Start())
+	conn, err := peer.Accept()
+	succeed(t, err)
+	defer conn.Close()
+	succeed(t, cmd.Process.Signal(syscall.SIGHUP))
+	if err := cmd.Wait(); err == nil || len(w.files()) > 0 {
+		t.Errorf("ended with %v and left %v", err, w.files())
+	}
+}
+
+func (w workplace) quotesErrorsSafely(t *testing.T) {
+	for _, command := range []string{"", "user list", "policy list", "check", "serve", "version", "queues --limit", "bench --runs"} {
+		w.expect(t, command+" http://ops:secret@127.0.0.1", false, `ops:\*\*\*@127`)
+	}
+	w.expect(t, "version \x1b[2J", false, `^[^\x1b]*$`)
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
 	"os"
@@ -35,6 +36,10 @@ type exportCmd struct {
 	Vhost *string `placeholder:"NAME" help:"Export only this vhost's contents, which leaves out users and their password hashes."`
 }
 
+func (*exportCmd) Help() string {
+	return examples("warren definitions export backup.json", "warren definitions export - --vhost shop")
+}
+
 func (cmd *exportCmd) Run(ctx context.Context, c *client, p printer) error {
 	r := collection("definitions", cmd.Vhost)
 	a, err := c.call(ctx, http.MethodGet, r, nil)
@@ -48,7 +53,7 @@ func (cmd *exportCmd) Run(ctx context.Context, c *client, p printer) error {
 	}
 	text.WriteByte('\n')
 	if cmd.File == standardStream {
-		_, err := text.WriteTo(p.out)
+		_, err := io.WriteString(p.out, escapeControls(text.String()))
 		return err
 	}
 	if err := writePrivate(cmd.File, text.Bytes()); err != nil {
@@ -83,6 +88,10 @@ func writePrivate(path string, data []byte) error {
 type importCmd struct {
 	File  string  `arg:"" help:"The file to read, or - for standard input."`
 	Vhost *string `placeholder:"NAME" help:"Import into this vhost, whichever the file came from."`
+}
+
+func (*importCmd) Help() string {
+	return examples("warren definitions import backup.json", "warren definitions import shop.json --vhost staging")
 }
 
 func (cmd *importCmd) Run(ctx context.Context, c *client, p printer, console *Console) error {

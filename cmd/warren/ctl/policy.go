@@ -45,6 +45,10 @@ type policyListCmd struct {
 	Vhost *string `placeholder:"NAME" help:"List only this vhost."`
 }
 
+func (*policyListCmd) Help() string {
+	return examples("warren policy list", "warren policy list --vhost shop --json")
+}
+
 func (cmd *policyListCmd) Run(ctx context.Context, c *client, p printer) error {
 	all := []policy{}
 	for _, operator := range []bool{false, true} {
@@ -110,6 +114,10 @@ func (cmd *policySetCmd) Run(ctx context.Context, c *client, p printer) error {
 }
 
 type policyDeleteCmd struct{ policyName }
+
+func (*policyDeleteCmd) Help() string {
+	return examples("warren policy delete short", "warren policy delete cap --operator --vhost shop")
+}
 
 func (cmd *policyDeleteCmd) Run(ctx context.Context, c *client, p printer) error {
 	return remove(ctx, c, p, cmd.resource())

@@ -113,6 +113,10 @@ type userDeleteCmd struct {
 	Name string `arg:"" help:"The user's name."`
 }
 
+func (*userDeleteCmd) Help() string {
+	return examples("warren user delete alice")
+}
+
 func (cmd *userDeleteCmd) Run(ctx context.Context, c *client, p printer) error {
 	return remove(ctx, c, p, userResource(cmd.Name))
 }

@@ -17,6 +17,10 @@ type user struct {
 	TopicPermissions []permission `json:"topic_permissions"`
 }
 
+func (*userListCmd) Help() string {
+	return examples("warren user list", "warren user list --json")
+}
+
 func (*userListCmd) Run(ctx context.Context, c *client, p printer) error {
 	users, err := get[[]user](ctx, c, collection("users", nil))
 	if err != nil {

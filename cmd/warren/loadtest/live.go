@@ -36,7 +36,7 @@ func (l *liveRates) replace(line string) {
 	// Only a terminal has a size, and a line that wrapped could not be erased.
 	if width, _, err := term.GetSize(int(l.out.Fd())); err == nil {
 		if width > 0 {
-			line = line[:min(len(line), width-1)]
+			line = fmt.Sprintf("%.*s", width-1, line)
 		}
 		_, _ = fmt.Fprint(l.out, "\r\x1b[K", line)
 	}

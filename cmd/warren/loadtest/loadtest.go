@@ -8,17 +8,22 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 	"time"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/warrenmq/warren/bench"
 	"github.com/warrenmq/warren/bench/report"
 	"github.com/warrenmq/warren/cmd/warren/ctl"
+	"github.com/warrenmq/warren/cmd/warren/flagtype"
 )
 
 // Command load-tests brokers and compares them.
 type Command struct {
-	Workloads []string `arg:"" optional:"" name:"workload" default:"small" help:"Presets or groups to run, such as small (the default), all or suite."`
+	Workloads []string `arg:"" optional:"" name:"workload" help:"Presets or groups to run, such as small (the default), all or suite. With --from, further files."`
 
 	List    bool          `help:"List the presets and their groups."`
 	Runs    int           `default:"1" placeholder:"N" help:"Run each workload N times and report medians."`
@@ -37,7 +42,8 @@ func (*Command) Help() string {
 	warren bench
 	warren bench all --url warren --url amqp://localhost --report bench.html
 	warren bench topic --profile --web
-	warren bench --from results.json --chart chart.svg`
+	warren bench suite --duration 2s --save suite.json
+	warren bench --from suite.json scale.json --chart chart.svg`
 }
 
 // Run runs every workload against every broker and prints the results.
@@ -51,10 +57,15 @@ func (c *Command) Run(ctx context.Context, console *ctl.Console) error {
 	case c.Timeout <= 0:
 		return errors.New("--timeout must be positive")
 	}
+	if len(c.Output.From) > 0 {
+		for _, file := range c.Workloads { // as the shell gives them for --from *.json
+			c.Output.From = append(c.Output.From, flagtype.Path(kong.ExpandPath(file)))
+		}
+	}
 	if err := c.Output.check(c.Profile.Save); err != nil {
 		return err
 	}
-	if c.Output.From != "" {
+	if len(c.Output.From) > 0 {
 		return c.Output.redraw()
 	}
 	targets, err := c.Brokers.targets()
@@ -66,6 +77,11 @@ func (c *Command) Run(ctx context.Context, console *ctl.Console) error {
 		return err
 	}
 
+	if !signal.Ignored(syscall.SIGHUP) { // a terminal that closes must leave no queues and no data either
+		var stop context.CancelFunc
+		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+		defer stop()
+	}
 	results := newReport(os.Args[1:])
 	if err := c.measureAll(ctx, console, jobs, targets, results); err != nil {
 		return err
@@ -91,12 +107,12 @@ func (c *Command) measureAll(ctx context.Context, console *ctl.Console, jobs []j
 			}
 		}
 		secure := slices.ContainsFunc(jobs, func(j job) bool { return j.secure })
-		child, err := startChild(ctx, childOptions{results.CPUs, c.Brokers.Shards, secure, c.Timeout})
+		started, err := startChild(ctx, childOptions{results.CPUs, c.Brokers.Shards, secure, c.Timeout})
 		if err != nil {
 			return err
 		}
-		defer func() { results.Fail("shutdown", targets[i].name, child.stop()) }()
-		targets[i].access = child.access
+		defer func() { results.Fail("shutdown", targets[i].name, started.stop()) }()
+		targets[i].access = started.access
 	}
 	results.Brokers = c.Brokers.introduce(ctx, targets, c.Timeout)
 	if err := c.Profile.connect(ctx, console, targets, c.Timeout); err != nil {
@@ -109,30 +125,42 @@ func (c *Command) measureAll(ctx context.Context, console *ctl.Console, jobs []j
 }
 
 // measure adds a job's runs to the results. Brokers take turns, so that a change in the machine's
-// load meets all alike, and one that fails sits out the remaining runs.
-func (c *Command) measure(ctx context.Context, job job, targets []*target, results *report.Report) {
-	failed := make([]bool, len(targets))
+// load meets all alike, and one that fails or is skipped sits out the remaining runs.
+func (c *Command) measure(ctx context.Context, j job, targets []*target, results *report.Report) {
+	out := make([]bool, len(targets))
 	for range c.Runs {
 		for i, t := range targets {
-			broker := t.broker
-			if job.secure {
-				broker = t.secure
+			if !out[i] && ctx.Err() == nil {
+				out[i] = !c.runOnce(ctx, j, t, results)
 			}
-			if failed[i] || broker == nil || ctx.Err() != nil {
-				continue
-			}
-			live := liveRates{out: os.Stderr, broker: t.name}
-			options := bench.Options{Timeout: c.Timeout, Threads: len(results.CPUs.Generator), TLS: t.tls, BrokerPID: t.pid}
-			tick, stopProfile := c.Profile.start(ctx, job.Name, t)
-			options.Progress = func(p bench.Progress) {
-				tick()
-				live.show(p)
-			}
-			measured, err := bench.Run(ctx, *broker, job.Workload, options)
-			results.Fail("profile of "+job.Name, t.name, stopProfile())
-			live.clear()
-			results.Add(job.Workload, t.name, measured, err)
-			failed[i] = err != nil
 		}
 	}
+}
+
+func (c *Command) runOnce(ctx context.Context, j job, t *target, results *report.Report) (succeeded bool) {
+	broker := t.broker
+	if j.secure {
+		broker = t.secure
+	}
+	if broker == nil {
+		results.Skip(j.Name, t.name, "--amqps gave no TLS port")
+		return false
+	}
+	live := liveRates{out: os.Stderr, broker: t.name}
+	tick, stopProfile := c.Profile.start(ctx, j.Name, t)
+	measured, err := bench.Run(ctx, *broker, j.Workload, bench.Options{
+		Timeout: c.Timeout, Threads: len(results.CPUs.Generator), TLS: t.tls, BrokerPID: t.pid,
+		Progress: func(p bench.Progress) {
+			tick()
+			live.show(p)
+		},
+	})
+	results.Fail("profile of "+j.Name, t.name, stopProfile())
+	live.clear()
+	if errors.Is(err, bench.ErrNoExchangeType) && !j.named {
+		results.Skip(j.Name, t.name, err.Error())
+	} else {
+		results.Add(j.Workload, t.name, measured, err)
+	}
+	return err == nil
 }

@@ -1,12 +1,18 @@
 package loadtest
 
 import (
+	"io"
+	"net"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/warrenmq/warren"
 	"github.com/warrenmq/warren/bench"
+	"github.com/warrenmq/warren/bench/report"
 	"github.com/warrenmq/warren/frame"
 )
 
@@ -94,8 +100,97 @@ func TestPairsFlagsWithPeers(t *testing.T) {
 }
 
 func TestKeepsLoginsOutOfReports(t *testing.T) {
-	got := commandLine([]string{"bench", "--url=amqp://u:se@cret@h/v", "--url", "it's=amqps://u:secret@h", "--http", "http://u:secret@h"})
-	if want := `warren bench --url=amqp://h/v --url 'it'\''s=amqps://h' --http http://h`; got != want {
+	got := commandLine([]string{"bench", "--url=amqp://u:se@cret@h/v", "--url", "it's=amqps://u:secret@h", "--http", "http://u:secret@h",
+		"--http=u:sec://ret@h", "--url", "amqp://h?password=secret"})
+	if want := `warren bench --url=amqp://h/v --url 'it'\''s=amqps://h' --http http://h --http=h --url amqp://h`; got != want {
 		t.Errorf("got %s", got)
 	}
+}
+
+func TestDurationKeepsTheMeaningOfAGroupsPresets(t *testing.T) {
+	for _, c := range []struct {
+		line, preset string
+		duration     time.Duration
+		messages     int
+	}{
+		{"suite", "small", 2 * time.Second, 0},
+		{"suite", "delayed", 2 * time.Second, 0},
+		{"suite", "amqps", 2 * time.Second, 0},
+		{"suite", "backlog", 0, 2_000_000},
+		{"suite", "churn-connections", 2 * time.Second, 10_000},
+		{"suite", "beside-purge", time.Second, 0},
+		{"suite backlog", "backlog", 2 * time.Second, 0},
+		{"beside-purge", "beside-purge", 2 * time.Second, 0},
+		{"all --messages 9", "backlog", 2 * time.Second, 9},
+	} {
+		jobs, err := parse(c.line + " --duration 2s")
+		i := slices.IndexFunc(jobs, func(j job) bool { return j.Name == c.preset })
+		if i < 0 {
+			t.Fatalf("%s has no %s: %v", c.line, c.preset, err)
+		}
+		if j := jobs[i]; j.Duration != c.duration || j.Messages != c.messages {
+			t.Errorf("%s in %s: %v and %d messages", c.preset, c.line, j.Duration, j.Messages)
+		}
+	}
+}
+
+func TestEveryPresetIsListed(t *testing.T) {
+	list := listWorkloads()
+	for _, w := range catalog().Presets {
+		if !strings.Contains(list, "\n"+w.Name+" ") {
+			t.Errorf("%s is missing", w.Name)
+		}
+	}
+}
+
+func TestOnlyAGroupSkipsWhatABrokerLacks(t *testing.T) {
+	broker, err := bench.ParseURL(warren.StartTest(t, warren.Options{}).URL())
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The proxy turns the type into one that Warren lacks too.
+	lacking, err := bench.ParseURL(renamingProxy(t, broker.String(), "x-delayed-message", "x-unknown-message"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	delayed, _ := bench.Preset("delayed")
+	c, results, peers := Command{Runs: 2, Timeout: time.Minute}, &report.Report{}, []*target{{name: "peer", access: access{broker: &lacking}}}
+	c.measure(t.Context(), job{Workload: delayed}, peers, results)
+	c.measure(t.Context(), job{Workload: delayed, secure: true}, peers, results)
+	if len(results.Skipped) != 2 || results.Err() != nil {
+		t.Errorf("skipped %v, and failed with %v", results.Skipped, results.Err())
+	}
+	c.measure(t.Context(), job{Workload: delayed, named: true}, peers, results)
+	if err := results.Err(); err == nil || !strings.Contains(err.Error(), "no exchange type x-delayed-message") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// renamingProxy returns the URL of a broker that gets one word in place of another of the same length.
+func renamingProxy(t *testing.T, address, from, to string) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = listener.Close() })
+	relay := func(client net.Conn) {
+		defer client.Close()
+		broker, err := net.Dial("tcp", address)
+		if err != nil {
+			return
+		}
+		defer broker.Close()
+		go func() { _, _ = io.Copy(client, broker) }()
+		for b := make([]byte, 4096); err == nil; {
+			var n int
+			n, err = client.Read(b)
+			_, _ = io.WriteString(broker, strings.ReplaceAll(string(b[:n]), from, to))
+		}
+	}
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			go relay(client)
+		}
+	}()
+	return "amqp://" + listener.Addr().String()
 }

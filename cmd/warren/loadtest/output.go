@@ -1,6 +1,7 @@
 package loadtest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -17,17 +18,21 @@ import (
 
 // outputFlags is the flags that say in what forms to give the results.
 type outputFlags struct {
-	JSON     bool          `help:"Print the results as JSON."`
-	Report   flagtype.Path `placeholder:"FILE.html" help:"Write a page with the tables, rates over time and latency curves."`
-	Markdown flagtype.Path `placeholder:"FILE.md" help:"Write the table in Markdown."`
-	Chart    flagtype.Path `placeholder:"FILE.svg" help:"Write a chart of the standard presets."`
-	From     flagtype.Path `placeholder:"FILE.json" help:"Run nothing, and take the results that --json printed earlier."`
+	JSON     bool            `help:"Print the results as JSON."`
+	Report   flagtype.Path   `placeholder:"FILE.html" help:"Write a page with the tables, rates over time and latency curves."`
+	Markdown flagtype.Path   `placeholder:"FILE.md" help:"Write the table in Markdown."`
+	Chart    flagtype.Path   `placeholder:"FILE.svg" help:"Write a chart of the standard presets."`
+	Save     flagtype.Path   `placeholder:"FILE.json" help:"Write the results as JSON, for --from."`
+	From     []flagtype.Path `sep:"none" placeholder:"FILE.json" help:"Run nothing, and take saved results. Several files make one report, in which a later run of a workload replaces an earlier one."`
 }
 
 // check fails now if any of the files could not be written at the end, or would overwrite another.
 func (o *outputFlags) check(profile flagtype.Path) error {
-	seen := map[flagtype.Path]bool{o.From: true}
-	for _, path := range []flagtype.Path{o.Report, o.Markdown, o.Chart, profile} {
+	seen := map[flagtype.Path]bool{}
+	for _, path := range o.From {
+		seen[path] = true
+	}
+	for _, path := range []flagtype.Path{o.Report, o.Markdown, o.Chart, o.Save, profile} {
 		if path == "" {
 			continue
 		}
@@ -42,28 +47,32 @@ func (o *outputFlags) check(profile flagtype.Path) error {
 	return nil
 }
 
+// redraw writes saved results again, and fails as their runs did.
 func (o *outputFlags) redraw() error {
-	encoded, err := os.ReadFile(string(o.From))
-	if err != nil {
-		return fmt.Errorf("--from: %w", err)
+	var all *report.Report
+	for _, path := range o.From {
+		encoded, err := os.ReadFile(string(path))
+		if err != nil {
+			return fmt.Errorf("--from: %w", err)
+		}
+		results, err := report.Parse(encoded)
+		if err == nil && all != nil {
+			err = all.Merge(results)
+		}
+		if err != nil {
+			return fmt.Errorf("--from %s: %w", path, err)
+		}
+		all = cmp.Or(all, results)
 	}
-	results, err := report.Parse(encoded)
-	if err != nil {
-		return fmt.Errorf("--from: %w", err)
-	}
-	return o.write(results)
+	return cmp.Or(o.write(all), all.Err())
 }
 
 // write leaves the files alone if nothing was measured, as they may hold an earlier run.
+// They come first, since printing to a closed pipe ends the process.
 func (o *outputFlags) write(results *report.Report) (err error) {
-	printed := []byte(results.Text())
-	if o.JSON {
-		if printed, err = results.JSON(); err != nil {
-			return err
-		}
-	}
-	_, err = os.Stdout.Write(printed)
-	for path, render := range map[flagtype.Path]func() ([]byte, error){o.Report: results.HTML, o.Markdown: results.Markdown, o.Chart: results.Chart} {
+	for path, render := range map[flagtype.Path]func() ([]byte, error){
+		o.Report: results.HTML, o.Markdown: results.Markdown, o.Chart: results.Chart, o.Save: results.JSON,
+	} {
 		if path != "" && len(results.Rows) > 0 {
 			content, failure := render()
 			if failure == nil {
@@ -72,7 +81,14 @@ func (o *outputFlags) write(results *report.Report) (err error) {
 			err = errors.Join(err, failure)
 		}
 	}
-	return err
+	printed, failure := []byte(results.Text()), error(nil)
+	if o.JSON {
+		printed, failure = results.JSON()
+	}
+	if failure == nil {
+		_, failure = os.Stdout.Write(printed)
+	}
+	return errors.Join(err, failure)
 }
 
 // remarks returns where to print what is not a result.
@@ -93,12 +109,14 @@ func newReport(arguments []string) *report.Report {
 	}
 }
 
-// commandLine quotes arguments for a shell, and leaves out the login of any URL.
+// commandLine quotes arguments for a shell, and leaves out the login of any URL, even one without
+// its scheme, and any query.
 func commandLine(arguments []string) string {
-	login, plain := regexp.MustCompile(`(?s)://.*@`), regexp.MustCompile(`^[\w%+,./:=-]+$`)
+	login, query := regexp.MustCompile(`(?s)^(--[\w-]+=)?([^:@]*://)?.*@`), regexp.MustCompile(`(?s)(://[^?#]*)[?#].*`)
+	plain := regexp.MustCompile(`^[\w%+,./:=-]+$`)
 	words := []string{"warren"}
 	for _, word := range arguments {
-		if word = login.ReplaceAllString(word, "://"); !plain.MatchString(word) {
+		if word = query.ReplaceAllString(login.ReplaceAllString(word, "$1$2"), "$1"); !plain.MatchString(word) {
 			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 		words = append(words, word)

@@ -2,12 +2,10 @@ package loadtest
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/warrenmq/warren/bench"
@@ -17,7 +15,7 @@ import (
 
 // overrides is the flags that change a preset. Those not given are nil.
 type overrides struct {
-	Duration *time.Duration `placeholder:"5s" help:"How long to publish."`
+	Duration *time.Duration `placeholder:"5s" help:"How long to publish. In a group, it changes only the presets that run for the default 5s."`
 	Messages *int           `placeholder:"N" help:"How many messages to publish in all."`
 	Rate     *int           `placeholder:"N" help:"Messages a second in all; 0 is as many as possible."`
 	Window   *int           `placeholder:"N" help:"Messages that a publisher may be ahead of its consumers; 0 is any number."`
@@ -54,45 +52,22 @@ type overrides struct {
 	Spin  *bool `negatable:"" help:"Keep the generator awake between messages, so that latency leaves out its wake-up."`
 }
 
-// workloads returns the named presets with the flags applied.
-func (l *overrides) workloads(names []string) ([]bench.Workload, error) {
-	presets, err := benchPresets(names)
-	if err != nil {
-		return nil, err
+// applyLength sets when publishing ends. In a group, --duration changes only the presets that run for
+// the default time, and keeps their limit on messages: the others would become different workloads.
+func (l *overrides) applyLength(j *job) {
+	switch {
+	case l.Messages != nil, l.Duration != nil && j.named:
+		j.Duration, j.Messages = 0, 0
+	case j.Duration != bench.DefaultDuration:
+		return
 	}
-	for i := range presets {
-		if err := l.apply(&presets[i]); err != nil {
-			return nil, fmt.Errorf("%s: %w", presets[i].Name, err)
-		}
-	}
-	return presets, nil
+	override(&j.Duration, l.Duration)
+	override(&j.Messages, l.Messages)
 }
 
-// benchPresets returns the named presets and groups in the order given, each preset once.
-func benchPresets(names []string) (presets []bench.Workload, _ error) {
-	catalog := bench.List()
-	for _, name := range names {
-		selected := catalog.Select(name)
-		switch {
-		case len(selected) > 0:
-		case strings.ContainsAny(name, ":@"): // not echoed: it may hold a password
-			return nil, errors.New("a broker's URL goes after --url")
-		default:
-			return nil, fmt.Errorf("unknown workload %q: warren bench --list names them all", name)
-		}
-		for _, w := range selected {
-			if !slices.ContainsFunc(presets, func(other bench.Workload) bool { return other.Name == w.Name }) {
-				presets = append(presets, w)
-			}
-		}
-	}
-	return presets, nil
-}
-
-func (l *overrides) apply(w *bench.Workload) error {
-	if l.Duration != nil || l.Messages != nil {
-		w.Duration, w.Messages = 0, 0
-	}
+func (l *overrides) apply(j *job) error {
+	l.applyLength(j)
+	w := &j.Workload
 	if l.Exchange != nil {
 		if exchange := exchangeNamed(*l.Exchange); exchange != w.Exchange {
 			w.Exchange, w.Bindings, w.Keys = exchange, 0, 0
@@ -106,8 +81,6 @@ func (l *overrides) apply(w *bench.Workload) error {
 	if l.AutoAck {
 		w.AckEvery = 0
 	}
-	override(&w.Duration, l.Duration)
-	override(&w.Messages, l.Messages)
 	override(&w.Rate, l.Rate)
 	override(&w.Window, l.Window)
 	override(&w.Publishers, l.Publishers)

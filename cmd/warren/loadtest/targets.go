@@ -133,6 +133,9 @@ func (b *brokerFlags) introduce(ctx context.Context, targets []*target, timeout 
 		case !t.named && !taken:
 			t.name = cmp.Or(product, t.name)
 		}
+		if b.TLS || t.secure == t.broker {
+			where += ", over TLS"
+		}
 		brokers = append(brokers, report.Broker{Name: t.name, About: cmp.Or(product, "A broker") + " " + where})
 	}
 	return brokers

@@ -60,7 +60,7 @@ func heading(s pprof.Summary) string {
 	what := map[string]string{
 		"cpu": "of CPU", "inuse_space": "of heap in use", "alloc_space": "allocated", "goroutine": "goroutines", "delay": "of waiting",
 	}[s.Measure]
-	text := amountText(s, s.Total) + " " + cmp.Or(what, s.Measure)
+	text := amountText(s, s.Total) + " " + cmp.Or(what, report.Printable(s.Measure))
 	if s.Seconds > 0 {
 		text += " in " + report.Scaled(s.Seconds, "s")
 	}
