@@ -78,6 +78,12 @@ func TestWhoMayProfile(t *testing.T) {
 	}
 }
 
+func TestProfilesAreListedWithoutTheSlash(t *testing.T) {
+	if got := coreless(t, Config{}).status(asGuest(http.MethodGet, "/debug/pprof", nil)); got != http.StatusOK {
+		t.Errorf("got %d", got)
+	}
+}
+
 func TestOtherSitesPagesAreRefusedAndScriptsAreNot(t *testing.T) {
 	s := coreless(t, Config{Hosts: []string{"Broker.example"}})
 	browser := http.Header{"User-Agent": {"Mozilla/5.0"}, "Accept-Language": {"en"}}

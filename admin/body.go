@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"time"
 
 	"github.com/warrenmq/warren/admin/internal/jsonform"
 )
@@ -17,6 +18,23 @@ const (
 	maxPublishBytes     = 32 << 20 // a message of 16 MiB, in base64, with room to spare
 	maxDefinitionsBytes = 128 << 20
 )
+
+// inTurn is for handlers that take large bodies. As each is read whole, they wait for each other.
+func inTurn(handle handler) handler {
+	return func(r *request) error {
+		if r.ContentLength < 0 || r.ContentLength > maxObjectBytes {
+			select {
+			case r.largeBodies <- struct{}{}:
+				defer func() { <-r.largeBodies }()
+			case <-r.Context().Done():
+				return r.Context().Err()
+			case <-time.After(brokerTimeout):
+				return fmt.Errorf("%d other requests with large bodies have been under way for %v", maxLargeBodies, brokerTimeout)
+			}
+		}
+		return handle(r)
+	}
+}
 
 // body returns the whole body, which may hold at most limit bytes.
 func (r *request) body(limit int64) ([]byte, error) {

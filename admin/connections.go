@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/warrenmq/warren/admin/internal/jsonform"
+	"github.com/warrenmq/warren/admin/internal/listing"
 	"github.com/warrenmq/warren/netpoll/session"
 )
 
@@ -67,6 +68,8 @@ func (c connection) brief() connectionBrief {
 	return connectionBrief{c.Name(), c.Peer.Addr().String(), c.Peer.Port()}
 }
 
+func (c connection) providedName() string { return c.ClientProperties.Get("connection_name").String() }
+
 func (c connection) state() string {
 	switch {
 	case c.Blocked:
@@ -81,7 +84,7 @@ func (a *api) viewConnection(c connection) connectionView {
 	return connectionView{
 		connectionBrief: c.brief(), Host: c.Local.Addr().String(), Port: c.Local.Port(), Node: a.node, User: c.UserName, Vhost: c.Vhost,
 		Type: "network", Protocol: "AMQP 0-9-1", State: c.state(), Mechanism: c.Mechanism,
-		ClientProperties: jsonform.Table(c.ClientProperties), ProvidedName: c.ClientProperties.Get("connection_name").String(),
+		ClientProperties: jsonform.Table(c.ClientProperties), ProvidedName: c.providedName(),
 		ConnectedAt: c.ConnectedAt.UnixMilli(), Channels: len(c.Channels), ChannelMax: c.ChannelMax, FrameMax: c.FrameMax,
 		Heartbeat: int64(c.Heartbeat / time.Second), tlsView: viewTLS(c.TLS),
 		Received: c.Received.Total, ReceivedRate: viewRate(c.Received), Sent: c.Sent.Total, SentRate: viewRate(c.Sent),
@@ -120,7 +123,12 @@ func (r *request) findConnection(privileged bool) (connection, error) {
 }
 
 func listConnections(r *request) error {
-	return answerEach(r, r.connections(), func(c connection) (string, string) { return c.Vhost, c.Name() }, r.viewConnection)
+	return answerList(r, listing.List[connection]{
+		Items: r.connections(),
+		Name:  func(c connection) (string, string) { return c.Vhost, c.Name() },
+		Alias: connection.providedName,
+		View:  func(connections []connection) []any { return listing.Views(connections, r.viewConnection) },
+	})
 }
 
 func listUserConnections(r *request) error {

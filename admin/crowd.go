@@ -4,12 +4,10 @@ import (
 	"container/list"
 	"context"
 	"crypto/tls"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
 	"sync"
-	"time"
 )
 
 // crowd bounds the connections of all HTTP ports. A new one takes the place of the one that has
@@ -65,19 +63,4 @@ func (c *crowd) keep(ctx context.Context) {
 		c.idle.Remove(place)
 		c.places[conn] = nil
 	}
-}
-
-// inTurn has requests whose bodies may be large wait for each other, as each is read whole.
-func (r *request) inTurn(handle handler) error {
-	if r.ContentLength < 0 || r.ContentLength > maxObjectBytes {
-		select {
-		case r.largeBodies <- struct{}{}:
-			defer func() { <-r.largeBodies }()
-		case <-r.Context().Done():
-			return r.Context().Err()
-		case <-time.After(brokerTimeout):
-			return fmt.Errorf("%d other requests with large bodies have been under way for %v", maxLargeBodies, brokerTimeout)
-		}
-	}
-	return handle(r)
 }

@@ -61,16 +61,16 @@ func TestLargeBodiesTakeTurns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := coreless(t, Config{})
 		body, sender := io.Pipe()
-		put := func() int { return s.status(asGuest(http.MethodPut, "/api/users/u", body)) }
+		post := func() int { return s.status(asGuest(http.MethodPost, "/api/definitions", body)) }
 		for range maxLargeBodies {
-			go put()
+			go post()
 		}
 		synctest.Wait()
-		if status := put(); status != http.StatusServiceUnavailable {
+		if status := post(); status != http.StatusServiceUnavailable {
 			t.Errorf("one too many got %d", status)
 		}
 		_ = sender.CloseWithError(io.ErrUnexpectedEOF)
-		if status := put(); status != http.StatusBadRequest {
+		if status := post(); status != http.StatusBadRequest {
 			t.Errorf("the next in turn got %d", status)
 		}
 	})

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -80,6 +81,9 @@ func getDeadLetterPath(r *request) error {
 	key := keys[0]
 	if given, ok := r.URL.Query()["routing_key"]; ok {
 		key = given[0]
+	}
+	if len(key) > math.MaxUint8 {
+		return badRequest("routing_key must be at most 255 bytes")
 	}
 	return r.answer(struct {
 		Keys []string `json:"routing_keys"`

@@ -46,3 +46,22 @@ func TestLowDiskIsAnAnswerAndNotAWait(t *testing.T) {
 		}
 	}
 }
+
+func TestParametersThatMultiplyTheWorkAreBounded(t *testing.T) {
+	b := start(t, warren.Options{})
+	b.expect(http.StatusCreated, "PUT queues/%2F/q", "")
+	for _, request := range []string{
+		"GET queues?columns=" + strings.Repeat("a,", 300),
+		"GET queues/%2F/q?columns=" + strings.Repeat("a.", 300),
+		"GET queues?sort=" + strings.Repeat("a.", 300),
+		"GET queues/%2F/q/dead-letter-path?routing_key=" + strings.Repeat("a.", 128),
+	} {
+		if got := b.do(request, ""); got.status != http.StatusBadRequest {
+			t.Errorf("%.60s: got %d", request, got.status)
+		}
+	}
+	got := b.expect(http.StatusBadRequest, "POST exchanges/%2F/amq.default/publish", message("", `{"headers":{"a":[`+strings.Repeat("0,", 1<<20)+`0]}}`))
+	if !strings.Contains(got.body, "bytes of JSON") {
+		t.Errorf("huge properties were decoded: %s", got.body)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 	amqp "github.com/rabbitmq/amqp091-go"
@@ -136,4 +137,13 @@ func TestMetricsPortHasNothingElse(t *testing.T) {
 	b := broker{TB: t, url: "http://" + started.URLs(warren.Metrics)[0].Host + "/"}
 	b.hasSeries("rabbitmq_queues 0")
 	b.expect(http.StatusNotFound, "GET api/overview", "", "Authorization", "Basic Z3Vlc3Q6Z3Vlc3Q=")
+}
+
+func TestTheOpenPortTimesItsAnswers(t *testing.T) {
+	b := warren.StartTest(t, warren.Options{Metrics: metrics.Serve, Listeners: []warren.Listener{{Protocol: warren.Metrics, Address: "127.0.0.1:0"}}})
+	began := time.Now()
+	timing := broker{TB: t, url: b.URLs(warren.Metrics)[0].String()}.expect(http.StatusOK, "GET ", "").header.Get("Server-Timing")
+	if claimed := must(time.ParseDuration(strings.TrimPrefix(timing, "total;dur=") + "ms")); claimed > time.Since(began)+time.Millisecond {
+		t.Errorf("it claims %v", claimed)
+	}
 }

@@ -220,3 +220,16 @@ func (w lineWriter) Write(line []byte) (int, error) {
 	w <- string(line)
 	return len(line), nil
 }
+
+func TestReplaysOfUnstatedLengthHoldUpNobody(t *testing.T) {
+	s := openShop(t, warren.Options{})
+	s.reject("order.new", make([]string, 500)...)
+	for range 5 { // more than may have large bodies at once
+		response, err := http.Post(s.url+"queues/%2F/dead/replay", "", io.MultiReader(strings.NewReader(`{"rate":1}`)))
+		s.must(err)
+		defer response.Body.Close()
+		if response.StatusCode != http.StatusOK {
+			t.Fatalf("got %s", response.Status)
+		}
+	}
+}

@@ -18,6 +18,7 @@ type request struct {
 	out     *response
 	user    *topology.User
 	matched *route
+	columns listing.Columns
 	// vhost is the one that the path names, if its route's guard has looked it up.
 	vhost *topology.Vhost
 }
@@ -27,6 +28,10 @@ type response struct {
 	http.ResponseWriter
 	received time.Time
 	started  bool
+}
+
+func newResponse(w http.ResponseWriter) *response {
+	return &response{ResponseWriter: w, received: time.Now()}
 }
 
 func (w *response) WriteHeader(status int) {
@@ -51,7 +56,7 @@ func (w *response) start() {
 func (a *api) ServeHTTP(w http.ResponseWriter, raw *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	r := &request{api: a, Request: raw, out: &response{ResponseWriter: w, received: time.Now()}}
+	r := &request{api: a, Request: raw, out: newResponse(w)}
 	err := r.serve()
 	if err == nil {
 		return
@@ -63,7 +68,7 @@ func (a *api) ServeHTTP(w http.ResponseWriter, raw *http.Request) {
 	_ = r.send(f.status, nil, f) // the client has gone
 }
 
-func (r *request) serve() error {
+func (r *request) serve() (err error) {
 	if dashboard.Serve(r.out, r.Request) {
 		return nil
 	}
@@ -76,10 +81,13 @@ func (r *request) serve() error {
 	if err := r.route(); err != nil {
 		return err
 	}
+	if r.columns, err = listing.ParseColumns(r.URL.Query()); err != nil { // now, and not after a get has taken its messages
+		return err
+	}
 	if err := r.matched.guard(r); err != nil {
 		return err
 	}
-	return r.inTurn(r.matched.handle)
+	return r.matched.handle(r)
 }
 
 func (r *request) logIn() error {
@@ -108,7 +116,7 @@ func (r *request) send(status int, columns listing.Columns, v any) error {
 
 // answer sends one object.
 func (r *request) answer(v any) error {
-	return r.send(http.StatusOK, listing.ParseColumns(r.URL.Query()), v)
+	return r.send(http.StatusOK, r.columns, v)
 }
 
 // answerList sends the part of a list that the request asks for.

@@ -77,7 +77,7 @@ func routes() []route {
 		on("GET /api/exchanges/{vhost}/{name}", member, getExchange),
 		on("PUT /api/exchanges/{vhost}/{name}", member, putExchange),
 		on("DELETE /api/exchanges/{vhost}/{name}", member, deleteExchange),
-		on("POST /api/exchanges/{vhost}/{name}/publish", member, publish),
+		on("POST /api/exchanges/{vhost}/{name}/publish", member, inTurn(publish)),
 
 		on("GET /api/queues", anyone, listQueues),
 		on("GET /api/queues/detailed", anyone, listQueues),
@@ -120,8 +120,8 @@ func routes() []route {
 
 		on("GET /api/definitions", administrator, exportDefinitions),
 		on("GET /api/definitions/{vhost}", administrator, exportVhost),
-		on("POST /api/definitions", administrator, importDefinitions),
-		on("POST /api/definitions/{vhost}", vhostAdministrator, importDefinitions),
+		on("POST /api/definitions", administrator, inTurn(importDefinitions)),
+		on("POST /api/definitions/{vhost}", vhostAdministrator, inTurn(importDefinitions)),
 
 		// Tools read these in passing, and are told truly that there are none.
 		on("GET /api/vhost-limits", anyone, listNone),

@@ -27,7 +27,7 @@ func getMetrics(r *request) error { return r.scrape(r.out, r.Request) }
 func (a *api) openMetrics() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
-		if err := a.scrape(&response{ResponseWriter: w}, r); err != nil {
+		if err := a.scrape(newResponse(w), r); err != nil {
 			http.Error(w, "cannot read the free disk space", http.StatusInternalServerError)
 		}
 	})

@@ -37,6 +37,8 @@ const (
 	shardLabel            = "shard"
 )
 
+const binaryType, textType = "application/octet-stream", "text/plain; charset=utf-8"
+
 // errBusy is the one reason for which the runtime refuses to start recording.
 var errBusy = errors.New("another recording of this kind is running: try again when it has ended")
 
@@ -70,12 +72,8 @@ func Serve(w http.ResponseWriter, r *http.Request) {
 	if gc > 0 {
 		runtime.GC()
 	}
-	name := strings.TrimPrefix(r.URL.Path, Prefix)
-	kind := "application/octet-stream"
-	if name == "" || debug > 0 {
-		kind = "text/plain; charset=utf-8"
-	}
-	w.Header().Set("Content-Type", kind)
+	name := strings.TrimRight(strings.TrimPrefix(r.URL.Path+"/", Prefix), "/")
+	w.Header().Set("Content-Type", binaryType)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 
 	var err error
@@ -90,9 +88,14 @@ func Serve(w http.ResponseWriter, r *http.Request) {
 		err = record(r.Context(), w, cmp.Or(seconds, defaultTraceSeconds), trace.Start, trace.Stop)
 	case p == nil:
 		http.Error(w, "no such profile; "+Prefix+" lists them", http.StatusNotFound)
+	case seconds > 0 && debug > 0:
+		http.Error(w, "a change over some seconds has no text form: leave out debug", http.StatusBadRequest)
 	case seconds > 0:
 		err = writeChange(r.Context(), w, p, seconds, gc > 0)
 	default:
+		if debug > 0 {
+			w.Header().Set("Content-Type", textType)
+		}
 		err = p.WriteTo(w, debug)
 	}
 	if errors.Is(err, errBusy) {
@@ -102,7 +105,8 @@ func Serve(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func writeIndex(w io.Writer) error {
+func writeIndex(w http.ResponseWriter) error {
+	w.Header().Set("Content-Type", textType)
 	names := []string{"profile", "summary", "trace"}
 	for _, p := range pprof.Profiles() {
 		names = append(names, p.Name())

@@ -29,10 +29,13 @@ func TestServe(t *testing.T) {
 		{"profile?seconds=3601", http.StatusBadRequest, "seconds must be"},
 		{"profile?seconds=-1", http.StatusBadRequest, "seconds must be"},
 		{"heap?debug=yes", http.StatusBadRequest, "debug must be"},
+		{"heap?seconds=1&debug=1", http.StatusBadRequest, "no text"},
+		{"profile?debug=1", http.StatusOK, gzip},
+		{"heap/", http.StatusOK, gzip},
 	} {
 		w := httptest.NewRecorder()
 		Serve(w, httptest.NewRequestWithContext(ended, http.MethodGet, Prefix+c.path, nil))
-		if w.Code != c.status || !strings.Contains(w.Body.String(), c.body) {
+		if w.Code != c.status || !strings.Contains(w.Body.String(), c.body) || c.body == gzip && w.Header().Get("Content-Type") != binaryType {
 			t.Errorf("%q: got %d %.80q", c.path, w.Code, w.Body)
 		}
 	}

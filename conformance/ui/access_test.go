@@ -91,6 +91,25 @@ func TestAUserSeesOnlyWhatTheyMay(t *testing.T) {
 	w.sees("main", "Queue in vhost us", "no dead-letter exchange", "(default)")
 }
 
+func TestTheVhostMenuFollowsTheBroker(t *testing.T) {
+	t.Parallel()
+	b := start(t, warren.Options{})
+	b.queue("orders", nil)
+	w := b.open("queues")
+	w.sees("main", "1–1 of 1")
+	b.call("PUT vhosts/eu", nil)
+	b.call("PUT queues/eu/orders", nil)
+	w.sees("main", "orders /", "1–2 of 2") // with a column that tells them apart
+	w.choose("Vhost", "eu")
+	w.sees("main", "1–1 of 1")
+
+	w.mayFail = true
+	b.queue("returns", nil)
+	b.call("DELETE vhosts/eu", nil)
+	w.sees("main", "returns", "1–2 of 2")
+	w.until("!document.querySelector('aside select').checkVisibility()")
+}
+
 func TestAnotherSiteMayLinkButNotFrame(t *testing.T) {
 	t.Parallel()
 	b := start(t, warren.Options{})

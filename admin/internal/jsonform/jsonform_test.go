@@ -3,6 +3,7 @@ package jsonform
 import (
 	"encoding/binary"
 	"math"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -80,6 +81,26 @@ func TestErrorsSayWhereAndQuoteNothing(t *testing.T) {
 	} {
 		if _, err := decodeAs[body]([]byte(text)); err == nil || err.Error() != want {
 			t.Errorf("%.40s: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+// Each level is copied into the one above it, so the depth must be checked on the way down.
+func TestTooDeepATableIsRefusedBeforeItIsBuilt(t *testing.T) {
+	nest := func(depth int) []byte {
+		return []byte(`{"a":` + strings.Repeat("[", depth) + `"` + strings.Repeat("x", 100<<10) + `"` + strings.Repeat("]", depth) + "}")
+	}
+	var table Table
+	if err := Decode(nest(maxNesting), &table); err != nil {
+		t.Errorf("at the limit: %v", err)
+	}
+	for _, depth := range []int{maxNesting + 1, 5000} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		err := Decode(nest(depth), &table)
+		runtime.ReadMemStats(&after)
+		if took := after.TotalAlloc - before.TotalAlloc; err == nil || took > 16<<20 {
+			t.Errorf("%d deep: took %d bytes, and gave %v", depth, took, err)
 		}
 	}
 }

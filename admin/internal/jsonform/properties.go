@@ -8,6 +8,9 @@ import (
 	"github.com/warrenmq/warren/frame"
 )
 
+// maxPropertiesBytes bounds the memory of decoding, which can be fifty times the text.
+const maxPropertiesBytes = 1 << 20
+
 // Properties is a message's properties as a JSON object. Unknown names are ignored, as by RabbitMQ.
 type Properties frame.Properties
 
@@ -43,6 +46,9 @@ func (p Properties) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (p *Properties) UnmarshalJSON(data []byte) error {
+	if len(data) > maxPropertiesBytes {
+		return fmt.Errorf("the properties may take at most %d bytes of JSON", maxPropertiesBytes)
+	}
 	var object map[string]json.RawMessage
 	if !isEmpty(data) && json.Unmarshal(data, &object) != nil {
 		return expected[struct{}]()

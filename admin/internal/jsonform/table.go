@@ -40,8 +40,8 @@ func (t *Table) UnmarshalJSON(data []byte) error {
 	if decoder.Decode(&object) != nil {
 		return expected[struct{}]()
 	}
-	v, ok := toValue(object)
-	if !ok || !v.Table().Check() {
+	v, ok := toValue(object, 1+maxNesting)
+	if !ok {
 		return expected[Table]()
 	}
 	*t = Table(v.Table())
@@ -97,7 +97,11 @@ func fromFloat(f float64) any {
 	return json.Number(text)
 }
 
-func toValue(decoded any) (_ frame.Value, ok bool) {
+// toValue takes at most so many levels of arrays and tables, as each is copied into the one above it.
+func toValue(decoded any, levels int) (_ frame.Value, ok bool) {
+	if levels < 0 {
+		return frame.Value{}, false
+	}
 	switch v := decoded.(type) {
 	case bool:
 		return frame.Bool(v), true
@@ -112,23 +116,23 @@ func toValue(decoded any) (_ frame.Value, ok bool) {
 	case []any:
 		var array frame.Array
 		for _, element := range v {
-			value, ok := toValue(element)
+			value, ok := toValue(element, levels-1)
 			if !ok {
 				return value, false
 			}
 			array = array.With(value)
 		}
-		return array.Value(), true
+		return array.Value(), levels > 0
 	case map[string]any:
 		var table frame.Table
 		for _, name := range slices.Sorted(maps.Keys(v)) {
-			value, ok := toValue(v[name])
+			value, ok := toValue(v[name], levels-1)
 			if !ok || len(name) > maxShort {
 				return value, false
 			}
 			table = table.With(name, value)
 		}
-		return table.Value(), true
+		return table.Value(), levels > 0
 	}
 	return frame.Value{Kind: frame.KindVoid}, true
 }

@@ -20,13 +20,24 @@ type column struct {
 }
 
 // ParseColumns reads the parameter "columns": names between commas, with dots for nested fields.
-func ParseColumns(values url.Values) (columns Columns) {
+func ParseColumns(values url.Values) (columns Columns, _ error) {
+	if err := checkFields(values, "columns"); err != nil {
+		return nil, err
+	}
 	for path := range strings.SplitSeq(values.Get("columns"), ",") {
 		if path = strings.TrimSpace(path); path != "" {
 			columns = columns.with(path)
 		}
 	}
-	return columns
+	return columns, nil
+}
+
+// checkFields bounds a parameter that names fields, since each is looked up in every item.
+func checkFields(values url.Values, parameter string) error {
+	if text := values.Get(parameter); strings.Count(text, ",")+strings.Count(text, ".") >= maxFields {
+		return invalid("bad_request", "'%s' may name at most %d fields", parameter, maxFields)
+	}
+	return nil
 }
 
 func (cs Columns) with(path string) Columns {

@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/warrenmq/warren/admin/internal/jsonform"
 )
 
 // batchSize is how many items are viewed at a time, which bounds the memory that a long list takes.
@@ -16,6 +18,8 @@ type List[T any] struct {
 	Items []T
 	// Name gives an item's place in the default order, and the name that filters match.
 	Name func(T) (vhost, name string)
+	// Alias, if set, gives a second name that filters match, or "".
+	Alias func(T) string
 	// View returns what is to be encoded for each of the items.
 	View func([]T) []any
 	// Numbers, if set, returns one numeric field of every item faster than View can, or else nil.
@@ -50,7 +54,7 @@ func (l List[T]) Answer(q *Query) (func(io.Writer) error, error) {
 		suffix = "]}"
 	}
 	chosen, err := l.sorted(q, from, to)
-	return func(w io.Writer) error { return l.write(w, prefix, chosen, suffix, q.Columns) }, err
+	return func(w io.Writer) error { return l.write(w, prefix, chosen, suffix, q.columns) }, err
 }
 
 func (l *List[T]) filter(q *Query) error {
@@ -61,6 +65,11 @@ func (l *List[T]) filter(q *Query) error {
 	for _, item := range l.Items {
 		_, name := l.Name(item)
 		matches, err := q.matches(name)
+		if err == nil && !matches && l.Alias != nil {
+			if alias := l.Alias(item); alias != "" {
+				matches, err = q.matches(alias)
+			}
+		}
 		if err != nil {
 			return invalid("bad_request", "the pattern in 'name' takes too long to match")
 		}
@@ -117,7 +126,7 @@ func (l *List[T]) comparer(field string) (func(i, j int) int, error) {
 	keys := make([]sortKey, 0, len(l.Items))
 	for batch := range slices.Chunk(l.Items, batchSize) {
 		for _, view := range l.View(batch) {
-			encoded, err := Columns(nil).Encode(view)
+			encoded, err := jsonform.Encode(view)
 			if err != nil {
 				return nil, err
 			}

@@ -16,6 +16,7 @@ import (
 const (
 	defaultPageSize = 100
 	maxPageSize     = 500
+	maxFields       = 256
 	// filterTimeout is how long a pattern, which may backtrack, has for all the names.
 	filterTimeout = 5 * time.Second
 )
@@ -31,8 +32,7 @@ func invalid(kind, format string, args ...any) error {
 
 // Query is what a request's parameters ask of a list.
 type Query struct {
-	Columns Columns
-
+	columns        Columns
 	page, pageSize int // page is 0 for the whole list
 	sort           string
 	reverse        bool
@@ -41,11 +41,15 @@ type Query struct {
 
 // ParseQuery reads the parameters. As on RabbitMQ, page_size and name count only together with page.
 func ParseQuery(values url.Values) (*Query, error) {
-	q := &Query{Columns: ParseColumns(values), sort: values.Get("sort"), reverse: values.Get("sort_reverse") == "true"}
+	columns, err := ParseColumns(values)
+	if err = cmp.Or(err, checkFields(values, "sort")); err != nil {
+		return nil, err
+	}
+	q := &Query{columns: columns, sort: values.Get("sort"), reverse: values.Get("sort_reverse") == "true"}
 	if values.Get("page") == "" {
 		return q, nil
 	}
-	var badPage, badSize, err error
+	var badPage, badSize error
 	q.page, badPage = strconv.Atoi(values.Get("page"))
 	q.pageSize, badSize = strconv.Atoi(cmp.Or(values.Get("page_size"), strconv.Itoa(defaultPageSize)))
 	if badPage != nil || badSize != nil {

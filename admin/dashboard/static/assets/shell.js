@@ -27,7 +27,7 @@ const sections = [
 // openShell runs the dashboard in root until the signal.
 //
 // A page is a function from a context, and the names in its address, to its content. The context has
-//   user    what /api/access says
+//   user    what /api/access last said
 //   vhost   the one that lists are narrowed to, or ''
 //   poll    repeats a task while the page is open; see startPolling
 //   signal  aborted when the page is left
@@ -37,8 +37,7 @@ export function openShell(root, user, signal, logOut) {
   const status = h('div', { class: 'status' });
   const problems = h('div', { class: 'problems', role: 'alert' });
   const content = h('div', { class: 'page', tabindex: -1 });
-  const vhosts = h('select', { 'aria-label': 'Vhost', hidden: user.vhosts.length < 2, onchange: openPage },
-    h('option', { value: '' }, 'All vhosts'), user.vhosts.toSorted().map((name) => h('option', { value: name }, name)));
+  const vhosts = h('select', { 'aria-label': 'Vhost', onchange: openPage });
   const memory = {};
   let page = new AbortController();
 
@@ -49,6 +48,21 @@ export function openShell(root, user, signal, logOut) {
     show(problems, texts.map((text) => notice('bad', text)));
     show(status, h('span', { class: `dot ${lost ? 'bad' : 'good'}` }), lost ? 'Offline' : 'Live');
     content.classList.toggle('stale', errors.length > 0);
+  }
+
+  function showVhosts() {
+    const option = (value, text) => h('option', { value, 'data-key': value }, text);
+    show(vhosts, option('', 'All vhosts'), user.vhosts.toSorted().map((name) => option(name, name)));
+    vhosts.hidden = user.vhosts.length < 2 && !vhosts.value;
+  }
+
+  // followAccess leaves the page as it is, with any dialog, unless its vhost has gone.
+  async function followAccess(get) {
+    Object.assign(user, await get('api/access'));
+    const gone = vhosts.value && !user.vhosts.includes(vhosts.value);
+    if (gone) vhosts.value = '';
+    showVhosts();
+    if (gone) openPage();
   }
 
   function openPage() {
@@ -68,6 +82,7 @@ export function openShell(root, user, signal, logOut) {
     document.title = [names.at(-1), section?.title, 'Warren'].filter(Boolean).join(' · ');
     show(nav, sections.map((s) => h('a', { href: `#/${s.path}`, 'aria-current': s === section && 'page' }, icon(s.icon), s.title)));
     showProblems([]);
+    context.poll(followAccess, { shortest: 2000 });
     try {
       content.replaceChildren(...render ? render(context, ...names).filter(Boolean) : [empty('There is no such page.')]);
     } catch (error) {
@@ -92,6 +107,7 @@ export function openShell(root, user, signal, logOut) {
     scrollTo(0, 0);
   }, { signal });
   addEventListener('keydown', searchOnSlash, { signal });
+  showVhosts();
   openPage();
 }
 

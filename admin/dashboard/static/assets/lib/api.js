@@ -4,7 +4,7 @@ const loginKey = 'warren-login';
 let loginRefused = () => {};
 
 // ApiError has the status and the `error` of a refusal. `lost` means that the broker did not answer.
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(message, { status, kind, lost = false }) {
     super(message);
     Object.assign(this, { status, kind, lost });

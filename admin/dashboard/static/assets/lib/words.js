@@ -1,4 +1,4 @@
-// Says in plain words what a queue's settings or a policy's definition do.
+// Says in plain words what a queue's settings, an exchange's arguments or a policy's definition do.
 
 import { h } from './dom.js';
 import { bytes, duration, field, plural } from './format.js';
@@ -33,14 +33,21 @@ const phrases = new Map(Object.entries({
   'consumer-timeout': (ms) => `consumers must acknowledge within ${duration(ms)}`,
   'queue-mode': (mode) => mode === 'lazy' && 'lazy',
   'alternate-exchange': (exchange) => ['unroutable messages go to exchange ', name(exchange)],
-  'x-delayed-type': (type) => `delays messages, then routes as ${type}`,
 }));
 
-// inWords returns a list of phrases. A key that has none is shown as it is.
-export function inWords(settings) {
-  const known = [...phrases].filter(([key]) => key in settings).map(([key, phrase]) => phrase(settings[key], settings));
-  const others = Object.entries(settings).filter(([key]) => !phrases.has(key)).map(([key, value]) => name(`${key}: ${field(value)}`));
+// inWords returns a list of phrases. A key that has none is shown as it is, and so is a value that is no scalar.
+export function inWords(settings, vocabulary = phrases) {
+  const hasPhrase = (key) => vocabulary.has(key) && key in settings && typeof settings[key] !== 'object';
+  const known = [...vocabulary].filter(([key]) => hasPhrase(key)).map(([key, phrase]) => phrase(settings[key], settings));
+  const others = Object.entries(settings).filter(([key]) => !hasPhrase(key)).map(([key, value]) => name(`${key}: ${field(value)}`));
   return h('ul', { class: 'words' }, [...known, ...others].filter(Boolean).map((phrase) => h('li', {}, phrase)));
+}
+
+// exchangeInWords explains only the arguments that have an effect: an exchange may be declared with any.
+export function exchangeInWords(exchange) {
+  const vocabulary = new Map([['alternate-exchange', phrases.get('alternate-exchange')]]);
+  if (exchange.type === 'x-delayed-message') vocabulary.set('x-delayed-type', (type) => `delays messages, then routes as ${type}`);
+  return inWords(exchange.arguments, vocabulary);
 }
 
 // deathReasons are the reasons in x-death, with their names here.

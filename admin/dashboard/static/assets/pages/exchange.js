@@ -1,7 +1,7 @@
 import { path } from '../lib/api.js';
 import { h, show } from '../lib/dom.js';
 import { count, exchangeName } from '../lib/format.js';
-import { inWords } from '../lib/words.js';
+import { exchangeInWords } from '../lib/words.js';
 import { bindingsCard } from '../parts/bindings.js';
 import { button, card, columns, facts, fields, heading } from '../parts/layout.js';
 import { publishDialog } from '../parts/publish.js';
@@ -18,7 +18,7 @@ export function exchangePage(context, vhost, nameInPath) {
     show(about, `Exchange in vhost ${vhost}`, exchangeTraits(exchange));
     show(details,
       name === '' && h('p', { class: 'note' }, 'Sends each message to the queue that its routing key names.'),
-      inWords(exchange.arguments),
+      exchangeInWords(exchange),
       facts([
         ['Type', exchange.type],
         ['Delayed', 'messages_delayed' in exchange && `${count(exchange.messages_delayed)} waiting`],

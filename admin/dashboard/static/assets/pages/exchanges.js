@@ -1,4 +1,4 @@
-import { inWords } from '../lib/words.js';
+import { exchangeInWords } from '../lib/words.js';
 import { badge, exchangeLink, heading } from '../parts/layout.js';
 import { inScope, searchableList, vhostColumn } from '../parts/list.js';
 import { figure } from '../parts/table.js';
@@ -8,7 +8,7 @@ export function exchangesPage(context) {
     { title: 'Name', sort: 'name', cell: (x) => [exchangeLink(x.vhost, x.name), exchangeTraits(x)] },
     vhostColumn(context),
     { title: 'Type', sort: 'type', cell: (x) => x.type },
-    { title: 'Behaviour', minor: true, cell: (x) => inWords(x.arguments) },
+    { title: 'Behaviour', minor: true, cell: exchangeInWords },
     { title: 'Policy', cell: (x) => x.policy },
     { title: 'Delayed', number: true, sort: 'messages_delayed', cell: (x) => 'messages_delayed' in x && figure(x.messages_delayed) },
   ];

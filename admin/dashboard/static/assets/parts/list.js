@@ -8,11 +8,11 @@ import { pager, table } from './table.js';
 
 const typingPause = 150;
 
-// pagedTable polls a list and returns {element, state, change}. Its options are table's, and
+// pagedTable polls a list and returns {element, change}. Its options are table's, and
 //   columns, pageSize, pause
 //   fields   the only ones to ask for
 //   prepare  sees each page's items before they are drawn
-//   state    the first {name, sort, reverse, page}
+//   state    the first {name, sort, reverse, page}; onChange sees each later one
 export function pagedTable(context, url, options) {
   const { columns, fields, prepare, pageSize = 50, pause = 2000, onChange } = options;
   const state = { name: '', sort: 'name', reverse: false, page: 1, ...options.state };
@@ -72,4 +72,4 @@ export const inScope = ({ vhost }, list) => (vhost ? path`api/${list}/${vhost}` 
 
 // vhostColumn is left out where all items have the same.
 export const vhostColumn = ({ user, vhost }) =>
-  !vhost && user.vhosts.length > 1 && { title: 'Vhost', sort: 'vhost', cell: (item) => item.vhost };
+  !vhost && { title: 'Vhost', sort: 'vhost', cell: (item) => item.vhost, hidden: () => user.vhosts.length < 2 };

@@ -1,4 +1,4 @@
-// A column is {title, cell(item), number, minor, sort}. `number` aligns it right, `minor` leaves it out
+// A column is {title, cell(item), number, minor, sort, hidden()}. `number` aligns it right, `minor` leaves it out
 // of a narrow window, and `sort` is the API's field for it.
 
 import { h } from '../lib/dom.js';
@@ -8,7 +8,7 @@ import { empty } from './layout.js';
 // table draws items, which `key` tells apart. With `order`, {sort, reverse, choose(column)}, headings sort it.
 export function table(columns, items, { key, none, order }) {
   if (items.length === 0) return empty(none);
-  const shown = columns.filter(Boolean);
+  const shown = columns.filter((column) => column && !column.hidden?.());
   const cell = (column, item) => h('td', { class: classes(column) }, column.cell(item));
   return h('div', { class: 'scroll' }, h('table', {},
     h('thead', {}, h('tr', {}, shown.map((column) => columnHeading(column, order)))),
