@@ -96,7 +96,7 @@ func (c *codec) longstr(p *[]byte) {
 
 func (c *codec) table(p *Table) {
 	c.longstr((*[]byte)(p))
-	if c.decoding && !p.Check() {
-		c.fault = "field table is malformed or nested too deeply"
+	if c.decoding && c.fault == "" {
+		c.fault = p.fault()
 	}
 }

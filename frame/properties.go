@@ -81,8 +81,14 @@ func (ps Properties) offset(p Property) int {
 }
 
 // Check reports whether the list is well formed, its headers included (see Table.Check).
-func (ps Properties) Check() bool {
-	return ps.flags()&(0xFFFF>>propertyCount) == 0 && ps.offset(propertyCount) == len(ps) && ps.Headers().Check()
+func (ps Properties) Check() bool { return ps.Fault() == "" }
+
+// Fault is Check, but says what is wrong.
+func (ps Properties) Fault() string {
+	if ps.flags()&(0xFFFF>>propertyCount) != 0 || ps.offset(propertyCount) != len(ps) {
+		return "the values do not match the flags"
+	}
+	return ps.Headers().fault()
 }
 
 // Get returns the value of p without its length, or nil if it is absent.

@@ -3,6 +3,7 @@ package frame
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"iter"
 )
 
@@ -98,7 +99,10 @@ func (t Table) AppendMerged(b, updates Table) Table {
 
 // Check reports whether t is well formed. It respells the kind 'L', which few clients
 // can read, as 'l' in place.
-func (t Table) Check() bool { return checkFields(t, true, MaxNesting) }
+func (t Table) Check() bool { return t.fault() == "" }
+
+// fault is Check, but says what is wrong.
+func (t Table) fault() string { return checkFields(t, true, MaxNesting) }
 
 // All yields the elements in order.
 func (a Array) All() iter.Seq[Value] {
@@ -126,11 +130,12 @@ func CloseLength(b []byte, start int) {
 	binary.BigEndian.PutUint32(b[start-4:], uint32(len(b)-start))
 }
 
-func checkFields(b []byte, named bool, depth int) bool {
+func checkFields(b []byte, named bool, depth int) (fault string) {
+	const malformed = "field table is malformed"
 	for at := 0; at < len(b); {
 		if named {
 			if at += 1 + int(b[at]); at >= len(b) {
-				return false
+				return malformed
 			}
 		}
 		if b[at] == 'L' {
@@ -144,16 +149,19 @@ func checkFields(b []byte, named bool, depth int) bool {
 			at += 4
 		}
 		if size < 0 || size > len(b)-at {
-			return false
+			return malformed
 		}
 		if kind == KindTable || kind == KindArray {
-			if depth == 0 || !checkFields(b[at:at+size], kind == KindTable, depth-1) {
-				return false
+			if depth == 0 {
+				return fmt.Sprintf("field tables and arrays are nested more than %d deep", MaxNesting)
+			}
+			if fault := checkFields(b[at:at+size], kind == KindTable, depth-1); fault != "" {
+				return fault
 			}
 		}
 		at += size
 	}
-	return true
+	return ""
 }
 
 func cutValue(b []byte) (Value, []byte) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -76,6 +77,15 @@ func TestNestingLimit(t *testing.T) {
 				t.Errorf("%s %d deep: Check = %t", name, depth, ok)
 			}
 			v = wrap(v)
+		}
+		const cause = "nested more than 64 deep"
+		deep := Table(nil).With("k", v)
+		declare := AppendMethod(nil, 1, &QueueDeclare{Arguments: deep})
+		if _, err := ParseMethod(declare[PrefixSize : len(declare)-1]); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("%s in arguments: got %v", name, err)
+		}
+		if fault := Properties(NoProperties).AppendWith(nil, Headers, deep).Fault(); !strings.Contains(fault, cause) {
+			t.Errorf("%s in headers: got %q", name, fault)
 		}
 	}
 }

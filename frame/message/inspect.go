@@ -34,8 +34,8 @@ func (in *Inspector) Inspect(p *Parts) *frame.Error {
 	if string(props) == frame.NoProperties {
 		return nil
 	}
-	if !props.Check() {
-		return frame.Errorf(frame.FrameError, "content header has malformed properties")
+	if fault := props.Fault(); fault != "" {
+		return frame.Errorf(frame.FrameError, "content header has malformed properties: %s", fault)
 	}
 	p.Priority = props.Octet(frame.Priority)
 	if props.Octet(frame.DeliveryMode) == frame.Persistent {
