@@ -46,6 +46,22 @@ func TestTrickleIsReadInBatches(t *testing.T) {
 	}
 }
 
+func TestTrickleThatSlowsDownIsNoLongerPolled(t *testing.T) {
+	c, send, _ := trickler(t)
+	for c.socket.thread != nil {
+		send()
+	}
+	for range 200 { // a message now and then, so that it is never silent for long
+		send()
+		for range 20 {
+			c.pass(300 * time.Microsecond)
+		}
+	}
+	if wait := c.threads[0].UntilTimer(); wait < forever {
+		t.Errorf("the core still wants to wake in %v", wait)
+	}
+}
+
 func TestPeerThatWaitsForAnswersIsSeldomKeptWaiting(t *testing.T) {
 	const messages = 20_000
 	c, send, _ := trickler(t)

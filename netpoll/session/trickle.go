@@ -50,7 +50,10 @@ func (s *Session) watchTrickle(n int) {
 	last := t.sample
 	t.sample = sample{start: h.now, busyAtStart: h.load.busy}
 	elapsed, busy := h.now-last.start, h.load.busy-last.busyAtStart
-	switch rate := float64(last.bytes) / float64(elapsed); {
+	rate := float64(last.bytes) / float64(elapsed)
+	switch t.checks++; {
+	case t.sipping && t.checks == maxChecks:
+		s.stopSipping()
 	case t.sipping && last.empty > 0: // a pause, which a peer that waits only for answers would not make
 		if t.silent++; last.bytes > 0 {
 			t.silent = 0
@@ -61,9 +64,7 @@ func (s *Session) watchTrickle(n int) {
 		t.skip, t.backoff = t.backoff, min(2*t.backoff+1, maxTrickleBackoff)
 		s.stopSipping()
 	case t.sipping:
-		if t.backoff, t.checks = t.backoff/2, t.checks+1; t.checks == maxChecks {
-			s.stopSipping()
-		}
+		t.backoff /= 2
 	case t.skip > 0:
 		t.skip--
 	case elapsed <= 0 || elapsed > trickleTime || last.messages > trickleReads*trickleMessages || last.bytes > trickleReads*trickleSize:
