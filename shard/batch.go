@@ -112,7 +112,8 @@ func (s *Shard) sendBack(b *batch) bool {
 	if b.reads > 0 {
 		return false
 	}
-	if slices.ContainsFunc(b.congested, (*queue.Queue).Congested) {
+	if i := slices.IndexFunc(b.congested, (*queue.Queue).Congested); i >= 0 {
+		b.congested[i].ConsiderPaging() // or the batch could wait for a write that nobody starts
 		s.congested = true
 		return false
 	}

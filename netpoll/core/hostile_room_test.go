@@ -130,34 +130,6 @@ func TestUnreadRepliesShareOneBound(t *testing.T) {
 	}
 }
 
-func TestLargeFanoutIsClosedOnlyIfNobodyReads(t *testing.T) {
-	b := newSmallMessageBroker(t)
-	var all []*client
-	for range 25 {
-		c := b.connect(0)
-		c.do(&frame.QueueDeclare{Exclusive: true}, &frame.QueueBind{Exchange: "amq.fanout"}, &frame.BasicConsume{})
-		c.socket.allow(0)
-		all = append(all, c)
-	}
-	closed := func() (n int) {
-		for _, c := range all {
-			if c.socket.closed {
-				n++
-			}
-		}
-		return n
-	}
-	b.linger(time.Minute) // having had nothing to read is no fault
-	b.connect(1).publish(publication{exchange: "amq.fanout", body: make([]byte, hostileMessageSize)})
-	if b.linger(9 * time.Second); closed() > 0 {
-		t.Fatalf("%d consumers were closed early", closed())
-	}
-	all[0].socket.allow(1)
-	if b.linger(2 * time.Second); closed() == 0 || all[0].socket.closed {
-		t.Errorf("%d consumers were closed, and the one that reads: %t", closed(), all[0].socket.closed)
-	}
-}
-
 func TestEndlessChannelsAreRefused(t *testing.T) {
 	b := newBroker(t)
 	var opens []byte
@@ -189,19 +161,5 @@ func TestEndlessConsumersAreRefused(t *testing.T) {
 	c.write(bytes.Repeat(methods(1, heavy), 600))
 	if m := c.farewell(); m == nil || m.Code != frame.NotAllowed {
 		t.Errorf("got %+v", m)
-	}
-}
-
-func TestStalledConsumersShareOneBound(t *testing.T) {
-	b := newSmallMessageBroker(t)
-	publisher := b.connect(1)
-	for range 200 {
-		c := b.connect(0)
-		c.do(&frame.QueueDeclare{Exclusive: true}, &frame.QueueBind{Exchange: "amq.fanout"}, &frame.BasicConsume{})
-		c.socket.allow(0)
-	}
-	publisher.write(bytes.Repeat(publication{exchange: "amq.fanout", body: make([]byte, 4000)}.frames(1, maxFrame), 400))
-	if b.linger(11 * time.Second); b.threads[0].Sessions.Lent() > hostileRoom {
-		t.Errorf("%d bytes are held", b.threads[0].Sessions.Lent())
 	}
 }

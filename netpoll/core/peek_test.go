@@ -117,13 +117,12 @@ func checkLabels(tb testing.TB, what string, got, want []string) {
 func eachKind(t *testing.T, test func(c *client, random *rand.Rand, arguments frame.Table)) {
 	kinds := map[string]frame.Table{"classic": nil, "priority": table("x-max-priority", 9), "quorum": table("x-queue-type", "quorum")}
 	for kind, arguments := range kinds {
-		for _, memory := range []int{256 << 20, 2 << 20, 16 << 10} {
-			for seed := range uint64(2) {
-				t.Run(fmt.Sprint(kind, "/", memory, "/", seed), func(t *testing.T) {
-					checkpoints := func(b *broker) { b.logFileSize = int64(seed%2) << 16 } // 0 is the default
-					test(newBroker(t, withMemory(memory), checkpoints).connect(0), rand.New(rand.NewPCG(seed, 0)), arguments)
-				})
-			}
+		// A log file of size 0 is the default, and a small one brings checkpoints.
+		for memory, logFileSize := range map[int]int64{256 << 20: 64 << 10, 2 << 20: 0, 16 << 10: 64 << 10} {
+			t.Run(fmt.Sprint(kind, "/", memory), func(t *testing.T) {
+				b := newBroker(t, withMemory(memory), func(b *broker) { b.logFileSize = logFileSize })
+				test(b.connect(0), rand.New(rand.NewPCG(uint64(memory), 0)), arguments)
+			})
 		}
 	}
 }

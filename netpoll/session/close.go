@@ -54,6 +54,7 @@ func (s *Session) lose(cause error) {
 
 func (s *Session) end(farewell frame.Method) {
 	if s.phase < ending {
+		s.vacate()
 		s.enrol(-1)
 		_, answered := farewell.(*frame.ConnectionClose)
 		s.phase, s.deaf = ending, !answered

@@ -54,6 +54,7 @@ func (ch *channel) basicConsume(m *frame.BasicConsume) *frame.Error {
 	}
 	c.Consumer = ch.session.host.shard.NewConsumer(definition.Shard, settings, c)
 	ch.prioritized = ch.prioritized || settings.Priority != 0
+	ch.session.limitCredit()
 	c.wake = func(*shard.Shard) { c.Wake() }
 	ch.ask(m, definition, func(_ *shard.Shard, q *queue.Queue) *frame.Error { return q.Subscribe(&c.Consumer.Consumer) }, c.start)
 	return nil
@@ -61,7 +62,7 @@ func (ch *channel) basicConsume(m *frame.BasicConsume) *frame.Error {
 
 func (ch *channel) consumerSettings(m *frame.BasicConsume, q *topology.Queue) (queue.Consumer, *frame.Error) {
 	const argPriority, argStreamOffset = "x-priority", "x-stream-offset"
-	settings := queue.Consumer{Prefetch: ch.prefetch, AutoAck: m.NoAck, Exclusive: m.Exclusive, Behind: ch.session.behind}
+	settings := queue.Consumer{Prefetch: ch.prefetch, AutoAck: m.NoAck, Exclusive: m.Exclusive, CreditLimit: ch.session.creditLimit}
 	if priority := m.Arguments.Get(argPriority); priority.Present() {
 		var ok bool
 		if settings.Priority, ok = priority.Int(); !ok {

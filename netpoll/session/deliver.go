@@ -42,9 +42,19 @@ func (s *Session) deliver() {
 	for s.canDeliver() {
 		d := s.waiting.Pop()
 		d.to.take(d.Delivery)
+		s.out.delivered = s.out.size()
 	}
-	if behind := s.waitingCost >= s.allowance(maxWaiting); behind != s.behind.Load() {
-		s.behind.Store(behind)
+	s.limitCredit()
+}
+
+// limitCredit tells the queues how much each of the session's consumers may have on its way.
+func (s *Session) limitCredit() {
+	limit := int32(s.allowance(queue.ConsumerCredit))
+	if s.waitingCost >= s.allowance(maxWaiting) {
+		limit = 0
+	}
+	if limit != s.creditLimit.Load() {
+		s.creditLimit.Store(limit)
 	}
 }
 

@@ -82,6 +82,10 @@ func (ch *channel) answerGet() {
 	}
 	s.sender.Settle(from.Shard, g.got.Run, nil, outcome)
 	ch.lastTag++
+	hadRoom := s.out.size() < deliveryBacklog
 	b := s.out.reserve(inlineSize(len(m.Record) + deliveryCountSize))
 	ch.writeContent(frame.AppendGetOk(b, ch.id, ch.lastTag, redelivered, m.Record.Route(), uint32(g.left)), props, m.Inline(), m.Large)
+	if hadRoom {
+		s.out.delivered = s.out.size()
+	}
 }

@@ -103,10 +103,11 @@ type Host struct {
 // NewHost returns the host of the sessions that share a core with the shard. It is called for each in order.
 func NewHost(s *shard.Shard, config *Config) *Host {
 	h := &Host{config: config, shard: s, closeTimeout: closeTimeout, sizeBounds: SizeBounds(), sessions: make(map[*Session]struct{})}
-	h.reading.bit, h.advancing.bit, h.writing.bit, h.room.line.bit = 1, 2, 4, 8
-	h.flooding.bit, h.readLimit = 16, slabSize
-	h.room.size, h.room.check.Fire = max(config.Room, MinRoom), h.checkRoom
-	h.spaceCheck.Fire = h.checkSpace
+	for i, w := range []*worklist{&h.reading, &h.flooding, &h.advancing, &h.writing, &h.room.line} {
+		w.bit = 1 << i
+	}
+	h.room.size, h.readLimit = max(config.Room, MinRoom), slabSize
+	h.room.check.Fire, h.room.audit.Fire, h.spaceCheck.Fire = h.checkRoom, h.auditDeliveries, h.checkSpace
 	config.hosts = append(config.hosts, h)
 	return h
 }

@@ -81,6 +81,7 @@ func (s *Session) cross() {
 	for _, w := range []*worklist{&from.reading, &from.flooding, &from.advancing, &from.writing} {
 		w.remove(s)
 	}
+	s.vacate()
 	s.enrol(-1)
 	delete(from.sessions, s)
 	s.socket.Leave()
@@ -94,6 +95,7 @@ func (s *Session) cross() {
 func (s *Session) arrive() {
 	m, h := s.move, s.move.to
 	s.host, s.move, s.out.buffers = h, nil, &h.shard.Buffers
+	s.trickle.sample = sample{} // it was measured against the old core's load
 	s.sender.Rehome(h.shard)
 	h.sessions[s] = struct{}{}
 	h.totals.Moves++

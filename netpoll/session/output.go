@@ -22,6 +22,8 @@ type output struct {
 	pieces      ring.FIFO[piece]
 	piecesBytes int
 	referenced  int // of those, in large bodies
+	// delivered is the leading bytes that end with a message that the broker had room for.
+	delivered int
 	// buf is the block being filled. buf[start:] follows the pieces.
 	buf   []byte
 	start int
@@ -36,8 +38,8 @@ type piece struct {
 
 func (o *output) size() int { return o.piecesBytes + len(o.buf) - o.start }
 
-// copied is the part of size that is in blocks.
-func (o *output) copied() int { return o.size() - o.referenced }
+// deliveries is about the part of size that is messages for consumers.
+func (o *output) deliveries() int { return max(o.delivered, o.referenced) }
 
 // reserve returns buf with room for n more bytes. The caller appends at most those and stores it back.
 func (o *output) reserve(n int) []byte {
@@ -97,6 +99,7 @@ func (o *output) pending(vectors [][]byte) [][]byte {
 
 // discard drops the first n bytes.
 func (o *output) discard(n int) {
+	o.delivered = max(0, o.delivered-n)
 	for o.pieces.Len() > 0 {
 		p := o.pieces.At(0)
 		taken := min(n, len(p.data))

@@ -1,8 +1,6 @@
 package session
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"github.com/warrenmq/warren/frame"
@@ -16,8 +14,8 @@ const (
 	smallHold = 256 << 10
 	// A turn lasts while each turnCheck brings minTurnBytes.
 	turnCheck, minTurnBytes = 100 * time.Millisecond, 32 << 10
-	// A session is not closed for holding harmless bytes, nor for deliveries until it has taken none for readPatience.
-	harmless, readPatience = 32 << 10, 10 * time.Second
+	// harmless is the bytes for which a session is never slowed or closed.
+	harmless = 32 << 10
 
 	// A consumer takes about partSize, and a channel two of those. A session may always have fewParts.
 	partSize, channelParts, fewParts = 512, 2, 64
@@ -25,14 +23,15 @@ const (
 
 // room bounds what a core's sessions hold together, which is outside the queues' budget.
 //
-// Past half of it the core is crowded, and only slows them: deliveries wait for an empty output, and
-// those with large unfinished messages are read one at a time, so that each can finish. That cannot help
-// against peers that never finish or never read, so past all of it those that hold most for longest are closed.
+// Past half of it the core is crowded, and only slows them: deliveries stay in their queues until the
+// output is nearly empty, and those with large unfinished messages are read one at a time, so that each
+// can finish. That cannot help against peers that never finish or never read: evict.go deals with those.
 type room struct {
 	size int
 	used holding
-	// futile is how much was in use when nobody could be closed. Looking again is not worth it until that grows.
+	// futile is how much was hoarded when nobody could be closed. Looking again is not worth it until that grows.
 	futile int
+	audit  timerwheel.Timer // of the deliveries
 
 	line     worklist
 	turn     *Session
@@ -40,7 +39,14 @@ type room struct {
 	check    timerwheel.Timer
 }
 
-type holding struct{ bytes, parts int }
+type holding struct {
+	bytes      int
+	deliveries int // of those; a shared body counts for each session that waits for it
+	parts      int
+}
+
+// hoarded is the bytes that are not deliveries.
+func (h holding) hoarded() int { return h.bytes - h.deliveries }
 
 // share is a session's part of its host's room.
 type share struct {
@@ -54,14 +60,12 @@ type share struct {
 
 func (r *room) crowded() bool { return r.used.bytes > r.size/2 }
 
-// owed is what the session holds because of its peer. Parked frames wait for the broker.
-func (s *Session) owed() int { return s.heldBytes + len(s.carry) + s.out.size() + s.waitingCost }
-
 // weigh brings the host's sum up to date, once a turn.
 func (s *Session) weigh() {
 	var now holding
 	if !s.evicted && s.phase != closed {
-		now = holding{s.owed() + s.parkedBytes + s.keptBytes, s.parts}
+		bytes := s.heldBytes + len(s.carry) + s.out.size() + s.waitingCost + s.parkedBytes + s.keptBytes
+		now = holding{bytes, s.waitingCost + s.out.deliveries(), s.parts}
 	}
 	if now.bytes < s.counted.bytes || s.counted.bytes <= harmless {
 		s.eased = s.host.now
@@ -71,7 +75,9 @@ func (s *Session) weigh() {
 
 func (s *Session) count(now holding) {
 	r := &s.host.room
-	r.used = holding{r.used.bytes + now.bytes - s.counted.bytes, r.used.parts + now.parts - s.counted.parts}
+	r.used.bytes += now.bytes - s.counted.bytes
+	r.used.deliveries += now.deliveries - s.counted.deliveries
+	r.used.parts += now.parts - s.counted.parts
 	for s.counted = now; r.line.Len() > 0 && !r.crowded(); {
 		r.line.next().Ready()
 	}
@@ -125,52 +131,6 @@ func (h *Host) checkRoom() {
 	}
 	r.futile = 0
 	h.makeRoom()
-}
-
-// makeRoom closes sessions if the room is overfull, and goes a little further so that it is seldom needed.
-func (h *Host) makeRoom() {
-	r := &h.room
-	most, slack := r.size+2*h.config.MaxMessageSize, r.size/8
-	if r.used.bytes <= max(most, r.futile+slack) {
-		return
-	}
-	for _, s := range h.hoarders() {
-		if r.used.bytes > most-slack {
-			s.evict(frame.Errorf(frame.ResourceError, "the connections of this core hold over %d bytes of "+
-				"half-sent, uncommitted and unread messages, and this one has held %d for too long", most, s.owed()))
-		}
-	}
-	if r.futile = 0; r.used.bytes > most {
-		r.futile = r.used.bytes
-		h.wheel.Set(&r.check, min(r.check.Deadline(), h.now+turnCheck))
-	}
-}
-
-// hoarders returns the sessions that may be closed for room, the worst first. Those in line are the last.
-func (h *Host) hoarders() (all []*Session) {
-	for s := range h.sessions {
-		// A reader holds only deliveries, which slowing keeps small but for the bodies that queues lend.
-		reads := h.now-max(s.wrote, s.eased) < readPatience && s.heldBytes+len(s.carry) <= harmless && s.out.copied() <= 2*deliveryBacklog
-		if s.owed() > harmless && !reads && !s.evicted && s.move == nil && s != h.room.turn {
-			all = append(all, s)
-		}
-	}
-	blame := func(s *Session) float64 { return float64(s.owed()) * float64(1+h.now-s.eased) }
-	line := h.room.line.bit
-	slices.SortFunc(all, func(a, b *Session) int {
-		return cmp.Or(cmp.Compare(a.listed&line, b.listed&line), cmp.Compare(blame(b), blame(a)), cmp.Compare(a.id, b.id))
-	})
-	return all
-}
-
-// evict closes the connection without waiting for its peer, which is told why if it reads.
-func (s *Session) evict(err *frame.Error) {
-	s.dismiss(err)
-	if s.evicted, s.deaf = true, true; s.out.size() > harmless {
-		s.mute, s.peerGone = true, true
-	}
-	s.dropCarry()
-	s.vacate()
 }
 
 // checkParts refuses one more channel or consumer to a session that has many, on a core that has too many.

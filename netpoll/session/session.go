@@ -87,7 +87,7 @@ type Session struct {
 	marks       ring.FIFO[mark]
 	waiting     ring.FIFO[waitingDelivery]
 	waitingCost int
-	behind      *atomic.Bool // read by shards, so it is kept away from what changes all the time
+	creditLimit *atomic.Int32 // read by shards, so it is kept away from what changes all the time
 	channels    map[uint16]*channel
 	latest      *channel // saves the lookup while frames keep to one channel
 
@@ -127,7 +127,7 @@ type mark struct {
 // Open starts a session. Its Ready must be called whenever the socket may have become ready.
 func (h *Host) Open(socket Socket, transport Transport) *Session {
 	s := &Session{host: h, socket: socket, transport: transport, id: h.config.Topology.NewID(), frameMax: handshakeFrameMax}
-	s.behind = new(atomic.Bool)
+	s.creditLimit = new(atomic.Int32)
 	s.out.buffers = &h.shard.Buffers
 	s.sender = h.shard.NewSender(s.landed)
 	s.deadline.Fire, s.trickle.sip.Fire = s.timeOut, s.takeSip

@@ -78,6 +78,9 @@ func (s *Session) setBlocked(blocked bool, notice frame.Method) {
 func (h *Host) checkSpace() {
 	if h.lowOnSpace {
 		h.shard.Disk.CheckSpace()
+		for _, s := range h.blocked {
+			s.Ready() // nothing else tells one with parked frames that the core is no longer crowded
+		}
 		h.wheel.Set(&h.spaceCheck, h.now+spaceCheckInterval)
 		return
 	}

@@ -57,11 +57,8 @@ func (h *Host) Totals() Totals {
 	return t
 }
 
-// enrol adds the session to its host's totals, or with -1 takes it out of those and of its room.
+// enrol adds the session to its host's totals, or with -1 takes it out.
 func (s *Session) enrol(n int64) {
-	if n < 0 {
-		s.vacate()
-	}
 	if s.visible() {
 		s.host.totals.Connections += n
 		for _, ch := range s.channels {

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// consumerCredit is the cost of the deliveries that may be on their way to one consumer's socket.
-	consumerCredit = 512 << 10
+	// ConsumerCredit is the cost of the deliveries that may be on their way to one consumer's socket.
+	ConsumerCredit = 512 << 10
 	// quorumPrefetch is what a quorum queue makes of no prefetch limit.
 	quorumPrefetch = 2000
 )
@@ -32,9 +32,9 @@ type Outlet interface {
 type Consumer struct {
 	Outlet  Outlet
 	Limiter *Limiter
-	// Behind, if not nil, is set while the consumer's socket has enough waiting for it, whatever the
-	// consumer's own credit. It bounds a connection that has many consumers.
-	Behind             *atomic.Bool
+	// CreditLimit is the most credit that it may use now; the rest is withheld. Its session
+	// lowers that while the socket has enough waiting for it, or the core is crowded.
+	CreditLimit        *atomic.Int32
 	Prefetch           int // 0 for no limit
 	Priority           int64
 	AutoAck, Exclusive bool
@@ -79,7 +79,7 @@ func (q *Queue) Subscribe(c *Consumer) *frame.Error {
 		return frame.Errorf(frame.AccessRefused, "%s in exclusive use", q.Definition.Resource())
 	}
 	q.refresh()
-	c.queue, c.credit, c.prefetch = q, consumerCredit, c.Prefetch
+	c.queue, c.credit, c.prefetch = q, ConsumerCredit, c.Prefetch
 	switch {
 	case c.AutoAck || c.Prefetch == 0 && !q.quorum:
 		c.prefetch = math.MaxInt

@@ -107,7 +107,7 @@ func (q *Queue) advance() {
 		}
 	}
 	h.NeedsSync = needsSync
-	q.grew()
+	q.ConsiderPaging()
 	q.reportLength(&h.totals.Delayed)
 	if next := d.next.key(0); next > h.Now {
 		q.wakeAt(next)

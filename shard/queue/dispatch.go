@@ -74,11 +74,13 @@ func (q *Queue) wakeAt(deadline time.Duration) {
 func (q *Queue) hasRoom() bool {
 	for c := q.first; c != nil; c = q.first {
 		if c.room() > 0 {
-			if c.Behind == nil || !c.Behind.Load() {
+			if limit := int(c.CreditLimit.Load()); c.credit > limit {
+				c.Outlet.Withhold(c.credit - limit)
+				c.credit = limit
+			}
+			if c.credit > 0 {
 				return true
 			}
-			c.Outlet.Withhold(c.credit)
-			c.credit = 0
 		}
 		q.unlist(c)
 	}

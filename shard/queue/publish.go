@@ -29,6 +29,7 @@ type Refusal struct {
 func (q *Queue) Publish(arrivals []Arrival, refusals []Refusal) []Refusal {
 	if q.line != nil {
 		q.delay(arrivals)
+		q.ConsiderPaging()
 		return refusals
 	}
 	q.count(Published, len(arrivals))
@@ -46,6 +47,7 @@ func (q *Queue) Publish(arrivals []Arrival, refusals []Refusal) []Refusal {
 		arrivals = arrivals[1:]
 	}
 	q.changed()
+	q.ConsiderPaging()
 	return refusals
 }
 

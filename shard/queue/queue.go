@@ -69,7 +69,7 @@ func (q *Queue) Reconfigure() {
 	}
 	if old != nil {
 		q.changed()
-		q.grew()
+		q.ConsiderPaging()
 	}
 }
 

@@ -35,18 +35,17 @@ func (q *Queue) pagingThreshold() int {
 	return min(limit, q.host.Budget/4)
 }
 
-// Congested reports whether those who publish to the queue should wait for the disk. It must follow
-// each Publish, since it also sees to it that Tend gets the queue paged.
+// Congested reports whether those who publish to the queue should wait for the disk.
 func (q *Queue) Congested() bool {
 	h := q.host
-	q.grew()
 	return !h.Stopping && (q.pagingLags() || h.unpaged+h.writing > h.Budget)
 }
 
 func (q *Queue) pagingLags() bool { return q.unpaged+q.writing > q.pagingThreshold()+lagBytes }
 
-// grew lists a queue that has taken messages for the paging that it may need.
-func (q *Queue) grew() {
+// ConsiderPaging lists the queue for the paging that it may need, which Tend does. It follows
+// growth, and whatever may have lowered the queue's threshold.
+func (q *Queue) ConsiderPaging() {
 	h := q.host
 	if !q.holding {
 		if q.holding = true; h.holders.Len() >= h.maxHolders {
@@ -75,7 +74,7 @@ func (h *Host) Tend() (more bool) {
 		q := h.backlogs.Pop()
 		if q.backlogged = false; q.unpaged >= q.pagingThreshold() {
 			q.spill(anyGeneration)
-			q.grew()
+			q.ConsiderPaging()
 		}
 	}
 	if h.unpaged > h.Budget/4*3 {
@@ -83,7 +82,7 @@ func (h *Host) Tend() (more bool) {
 			q := h.holders.Pop()
 			q.holding = false
 			if q.spill(anyGeneration); q.unpaged > 0 {
-				q.grew()
+				q.ConsiderPaging()
 			}
 		}
 	}
