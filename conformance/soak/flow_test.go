@@ -95,7 +95,11 @@ func (f *flow) publish(ctx context.Context, conn *amqp.Connection) error {
 func (f *flow) publishBurst(ch *amqp.Channel) (err error) {
 	first, confirms := f.ledger.reserve(f.burst), make([]*amqp.DeferredConfirmation, f.burst)
 	for i := range confirms {
-		exchange, m := "", amqp.Publishing{Body: newBody(first+i, rand.N(f.size)), Priority: rand.N[uint8](6), DeliveryMode: amqp.Persistent}
+		exchange, m := "", amqp.Publishing{Body: newBody(first+i, rand.N(f.size)), DeliveryMode: amqp.Persistent}
+		// Only the head expires, so in a queue with no consumer the higher priorities would hold up the lower for ever.
+		if f.road == nil {
+			m.Priority = rand.N[uint8](6)
+		}
 		if f.transient {
 			m.DeliveryMode = amqp.Transient
 		}
