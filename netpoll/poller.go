@@ -3,7 +3,8 @@
 //
 // It uses gnet's poller and not its engine, which can neither stop reading a socket nor bound
 // what it buffers for one. Sockets are registered once, edge-triggered: an event only marks one
-// as ready, so pausing is simply not reading, and a stale event is harmless.
+// as ready, so pausing is simply not reading, and a stale event is harmless. A socket leaves its
+// poller only to change cores, or to be read by timer.
 package netpoll
 
 import (
@@ -40,10 +41,10 @@ type Poller struct {
 	rung     bool          // the doorbell is known to be ringing
 	alarmAt  time.Duration // since origin, or 0
 	vigil    vigil
-	ended    time.Duration // when the last round did
-	stale    bool          // it was long, so there may be events that the next should see
-	dozing   bool
-	doze     func(any) error
+	ended    time.Duration   // when the last round did
+	stale    bool            // it was long, so there may be events that the next should see
+	dozing   bool            // doze is among gnet's tasks
+	doze     func(any) error // blocks until there are events
 	asleep   atomic.Bool
 	stopping atomic.Bool
 }

@@ -31,7 +31,7 @@ func (p *Poller) Attach(conn Conn) (*Socket, error) {
 	return s, nil
 }
 
-// Enter gives a socket that has left its poller to another. If that fails, it can only be closed.
+// Enter gives a socket that has left its poller to the same or another. If that fails, it can only be closed.
 func (s *Socket) Enter(p *Poller) error {
 	s.poller, s.readable, s.writable = p, true, true
 	if err := p.events.AddReadWrite(&gnet.PollAttachment{FD: s.conn.fd}, true); err != nil {

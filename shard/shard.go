@@ -2,7 +2,7 @@
 //
 // A queue belongs to one shard outright. Whatever concerns it, from a session or from another
 // shard, on another core or on the same one, arrives as an entry on a ring: a batch of operations
-// from a Sender, or a Delivery coming back. So nothing here takes a lock.
+// from a Sender, a Delivery coming back, or a function from Pass. So nothing here takes a lock.
 package shard
 
 import (

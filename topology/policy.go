@@ -9,7 +9,7 @@ import (
 	"github.com/warrenmq/warren/topology/hamt"
 )
 
-// MaxPolicies is how many of each kind a vhost may have. Each declare is matched against them all.
+// MaxPolicies is how many a vhost may have, of both kinds together. Each declare is matched against them all.
 const MaxPolicies = 10_000
 
 // What a policy may apply to.

@@ -10,8 +10,8 @@ import (
 
 // Restore declares what a journal has kept, before the topology has one or is in use. It returns the
 // queues and delay lines, on the shards that place chooses, as it will for later delay lines.
-// After a repair, some definitions may
-// lack one that they rest on; those are left out, for good, and returned as orphans.
+// After a repair, some definitions may lack one that they rest on; those are left out, for good,
+// and returned as orphans.
 func (t *Topology) Restore(values [][]byte, place func(*Queue) int) (queues []*Queue, orphans []error, _ error) {
 	t.place = place
 	for _, value := range values {

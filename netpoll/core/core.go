@@ -1,5 +1,6 @@
 // Package core is one core's round: its sessions, its shard, and an inbox for the goroutines
-// outside. It touches no socket and no clock directly, so a test can step several on one goroutine.
+// outside, which ask their questions through a Group. A round touches no socket and no clock
+// directly, so a test can step several cores on one goroutine.
 package core
 
 import (

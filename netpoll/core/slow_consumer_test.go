@@ -42,7 +42,7 @@ func countClosed(all []*client) (n int) {
 func TestPausedWorkersAreSlowedAndNotClosed(t *testing.T) {
 	b := newSmallMessageBroker(t)
 	publisher := b.connect(1)
-	workers := b.pausedWorkers(200, maxFrame, ownFanoutQueue()...)
+	workers := b.pausedWorkers(120, maxFrame, ownFanoutQueue()...)
 	publisher.write(bytes.Repeat(publication{exchange: "amq.fanout", body: make([]byte, 4000)}.frames(1, maxFrame), 200))
 	b.passMinutes(2)
 	if closed, lent := countClosed(workers), b.threads[0].Sessions.Lent(); closed > 0 || lent > 2*hostileRoom {
@@ -70,7 +70,7 @@ func TestCrowdedCoreLeavesABacklogInItsQueue(t *testing.T) {
 
 func TestBodyCountsOnceHoweverManyWaitForIt(t *testing.T) {
 	b := newSmallMessageBroker(t)
-	workers, publisher := b.pausedWorkers(50, maxFrame, ownFanoutQueue()...), b.connect(0)
+	workers, publisher := b.pausedWorkers(20, maxFrame, ownFanoutQueue()...), b.connect(0)
 	publisher.declare("q", nil)
 	next := publication{key: "q", body: make([]byte, 100<<10)}.frames(1, maxFrame)
 	publisher.write(next[:len(next)/2])

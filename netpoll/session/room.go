@@ -60,7 +60,7 @@ type share struct {
 
 func (r *room) crowded() bool { return r.used.bytes > r.size/2 }
 
-// weigh brings the host's sum up to date, once a turn.
+// weigh brings the host's sum up to date. It follows each read, advance and write.
 func (s *Session) weigh() {
 	var now holding
 	if !s.evicted && s.phase != closed {

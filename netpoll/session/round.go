@@ -13,6 +13,7 @@ const (
 	// so that a flood to many consumers does not cost a system call for each message.
 	writesPerRound = 64
 
+	// longRound is the length past which floods are read less.
 	longRound = 800 * time.Microsecond
 	// However long rounds take, they may read minReadLimit, and readPerWrite for each socket that has output.
 	minReadLimit, readPerWrite = 32 << 10, 2 << 10

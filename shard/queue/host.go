@@ -33,7 +33,7 @@ type Host struct {
 	Abandoned func(*Queue)
 	// NeedsSync is set by a change that must be synced before a client is told of it. The caller clears it.
 	NeedsSync bool
-	// Stopping ends deliveries and paging.
+	// Stopping ends deliveries, paging and the moves of delay lines.
 	Stopping bool
 
 	meters meters

@@ -6,24 +6,24 @@ import (
 	"slices"
 )
 
-// lane is what a log says about one level of one queue.
-type lane struct {
+// loggedLevel is what a log says about one level of one queue.
+type loggedLevel struct {
 	pages  []*Page        // by number
 	chunks []*loggedChunk // those in no page, by number
 }
 
-type laneID struct {
+type levelID struct {
 	queue uint64
 	level uint8
 }
 
-func (id ChunkID) lane() laneID { return laneID{id.Queue, id.Level} }
+func (id ChunkID) levelID() levelID { return levelID{id.Queue, id.Level} }
 
-func (a laneID) compare(b laneID) int {
+func (a levelID) compare(b levelID) int {
 	return cmp.Or(cmp.Compare(a.queue, b.queue), cmp.Compare(a.level, b.level))
 }
 
-// loggedChunk has views of the log. With no live message it is only a place in its lane.
+// loggedChunk has views of the log. With no live message it is only a place in its level.
 type loggedChunk struct {
 	number  uint64
 	live    uint64
@@ -33,7 +33,7 @@ type loggedChunk struct {
 // replay is the state that one shard's log leads to. Records about chunks that it does not know
 // are passed over: those had gone, or were recorded again later, before the log's first file.
 type replay struct {
-	lanes    map[laneID]*lane
+	levels   map[levelID]*loggedLevel
 	segments func(number uint64) *segment
 }
 
@@ -45,12 +45,12 @@ func (r *replay) apply(payload []byte) bool {
 		if k == kindPage {
 			if p, number := d.page(); !d.bad {
 				p.segment = r.segments(number)
-				r.lane(p.First).addPage(p)
+				r.level(p.First).addPage(p)
 			}
 			continue
 		}
 		id := d.id()
-		switch l := r.lane(id); k {
+		switch l := r.level(id); k {
 		case kindMessages:
 			l.addMessages(id.Number, &d)
 		case kindSettled:
@@ -70,34 +70,34 @@ func (r *replay) apply(payload []byte) bool {
 	return !d.bad
 }
 
-func (r *replay) lane(id ChunkID) *lane {
-	l := r.lanes[id.lane()]
+func (r *replay) level(id ChunkID) *loggedLevel {
+	l := r.levels[id.levelID()]
 	if l == nil {
-		l = new(lane)
-		r.lanes[id.lane()] = l
+		l = new(loggedLevel)
+		r.levels[id.levelID()] = l
 	}
 	return l
 }
 
-func (l *lane) findChunk(number uint64) (int, bool) {
+func (l *loggedLevel) findChunk(number uint64) (int, bool) {
 	return slices.BinarySearchFunc(l.chunks, number, func(c *loggedChunk, n uint64) int { return cmp.Compare(c.number, n) })
 }
 
 // findPage returns the first page that does not end before the chunk.
-func (l *lane) findPage(number uint64) int {
+func (l *loggedLevel) findPage(number uint64) int {
 	i, _ := slices.BinarySearchFunc(l.pages, number, func(p *Page, n uint64) int { return cmp.Compare(p.Last, n) })
 	return i
 }
 
 // page returns the page that has the chunk, or nil.
-func (l *lane) page(number uint64) *Page {
+func (l *loggedLevel) page(number uint64) *Page {
 	if i := l.findPage(number); i < len(l.pages) && l.pages[i].First.Number <= number {
 		return l.pages[i]
 	}
 	return nil
 }
 
-func (l *lane) addMessages(number uint64, d *decoder) {
+func (l *loggedLevel) addMessages(number uint64, d *decoder) {
 	i, found := l.findChunk(number)
 	if !found {
 		l.chunks = slices.Insert(l.chunks, i, &loggedChunk{number: number})
@@ -114,7 +114,7 @@ func (l *lane) addMessages(number uint64, d *decoder) {
 	}
 }
 
-func (l *lane) addPage(p *Page) {
+func (l *loggedLevel) addPage(p *Page) {
 	for i, _ := l.findChunk(p.First.Number); i < len(l.chunks) && l.chunks[i].number <= p.Last; i++ {
 		l.chunks[i].live, l.chunks[i].entries = 0, nil
 	}
@@ -126,7 +126,7 @@ func (l *lane) addPage(p *Page) {
 	l.pages = slices.Replace(l.pages, from, to, p)
 }
 
-func (l *lane) settle(number, mask uint64, bodyBytes int64) {
+func (l *loggedLevel) settle(number, mask uint64, bodyBytes int64) {
 	if p := l.page(number); p != nil {
 		m := p.addMark(number)
 		p.Length -= int64(bits.OnesCount64(mask &^ m.Gone))
@@ -139,7 +139,7 @@ func (l *lane) settle(number, mask uint64, bodyBytes int64) {
 	}
 }
 
-func (l *lane) setReturns(number uint64, index int, returns uint32) {
+func (l *loggedLevel) setReturns(number uint64, index int, returns uint32) {
 	if p := l.page(number); p != nil {
 		p.addMark(number).SetReturns(index, returns)
 	} else if i, found := l.findChunk(number); found {
