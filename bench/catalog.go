@@ -24,7 +24,7 @@ func List() Catalog {
 			{"shapes", "The ways in which real clients use a broker", shapes},
 			{"latency", "Latency at a fixed rate, alone and beside a disturbance", latency},
 			{"scale", "Pairs of presets, the second with ten times as much of one thing", scale},
-			{"suite", "all, shapes, latency, delayed", slices.Concat(all, shapes, latency, pluginPresets())},
+			{"suite", "all, shapes, latency and delayed", slices.Concat(all, shapes, latency, pluginPresets())},
 		},
 		Presets: slices.Concat(all, shapes, latency, scale, pluginPresets()),
 	}

@@ -52,7 +52,7 @@ type loop struct {
 	poller                *wire.Poller
 	buf                   []byte
 	awake                 []*crew // those that may be able to publish
-	lastInput             time.Duration
+	cpuAtStart, lastInput time.Duration
 	nextChores, nextBeats time.Duration
 }
 
@@ -71,12 +71,10 @@ func (l *loop) run(ctx context.Context) (err error) {
 		l.wake(c)
 	}
 
-	cpu := l.cpuTime()
+	l.cpuAtStart = l.cpuTime()
 	err = l.serve(ctx, l.done)
-	now := l.now()
-	l.shares[0].busy = (l.cpuTime() - cpu).Seconds() / now.Seconds()
 	for _, s := range l.shares {
-		s.end(now)
+		l.end(s)
 	}
 	if err = cmp.Or(err, l.leave()); err != nil {
 		return err
@@ -90,11 +88,19 @@ func (l *loop) done() bool {
 	for _, s := range l.shares {
 		if s.publishing > 0 || s.outstanding() > 0 {
 			done = false
-		} else if s.elapsed == 0 {
-			s.end(l.now())
+		} else {
+			l.end(s)
 		}
 	}
 	return done
+}
+
+// end stops a share's clocks, if they still run. The loop may go on for long, for a neighbour with a TTL.
+func (l *loop) end(s *share) {
+	if s.elapsed == 0 {
+		s.end(l.now())
+		s.busy = (l.cpuTime() - l.cpuAtStart).Seconds() / s.elapsed.Seconds()
+	}
 }
 
 // shutdown cancels the consumers before it closes, to bring out any duplicates still on their way.

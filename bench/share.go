@@ -64,12 +64,10 @@ func (s *share) note(now time.Duration) {
 	s.live.delivered.Store(t.delivered())
 }
 
-// end stops the share's clock, if it still runs.
+// end stops the share's clock.
 func (s *share) end(now time.Duration) {
-	if s.elapsed == 0 {
-		s.elapsed = now
-		s.note(now)
-	}
+	s.elapsed = now
+	s.note(now)
 }
 
 // watch notes the counts, and fails if the broker has owed something for too long without progress.

@@ -5,17 +5,12 @@ package conf
 
 import (
 	"cmp"
-	"errors"
 	"log/slog"
 	"math"
 	"net"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/warrenmq/warren"
-	"github.com/warrenmq/warren/frame"
-	"github.com/warrenmq/warren/frame/message"
 	"github.com/warrenmq/warren/topology"
 )
 
@@ -87,103 +82,11 @@ func (c *Config) Listeners() (all []warren.Listener) {
 	return all
 }
 
-func (r *reader) firstUser(o *warren.Options) {
-	if s, set := r.peek("default_pass"); set && s.clipped {
-		r.fail(s, "# starts a comment: put the password in single quotes, or a space before the comment")
-	} else if strings.HasPrefix(s.value, "encrypted:") {
-		r.fail(s, "Warren cannot decrypt values: set RABBITMQ_DEFAULT_PASS instead")
-	}
-	o.DefaultUser = cmp.Or(r.getenv("RABBITMQ_DEFAULT_USER"), r.text("default_user"))
-	o.DefaultPassword = cmp.Or(r.getenv("RABBITMQ_DEFAULT_PASS"), r.text("default_pass"))
-	if o.DefaultUser != "" && o.DefaultUser != topology.DefaultUser && o.DefaultPassword == "" {
-		// It would get guest's password, and unlike guest could log in from anywhere.
-		r.err = cmp.Or(r.err, errors.New("the default user has no password: set RABBITMQ_DEFAULT_PASS or default_pass"))
-	}
-	o.DefaultVhost = cmp.Or(r.getenv("RABBITMQ_DEFAULT_VHOST"), r.text("default_vhost"))
-	o.DefaultTags = r.tags()
-	o.DefaultPermissions = r.permissions()
-}
-
-func (r *reader) loopbackUsers(o *warren.Options) {
-	const list = "loopback_users"
-	o.RemoteGuest = r.none(list)
-	for _, key := range r.under(list) {
-		confined, _ := r.boolean(key)
-		if user := strings.ReplaceAll(strings.TrimPrefix(key, list+"."), `\.`, "."); user == "guest" {
-			o.RemoteGuest = !confined
-		} else if confined {
-			o.LoopbackUsers = append(o.LoopbackUsers, user)
-		}
-	}
-}
-
-// tags is nil only if the file names none: switching every tag off must not make an administrator.
-func (r *reader) tags() []string {
-	const list = "default_user_tags"
-	keys := r.under(list)
-	if keys == nil {
-		return nil
-	}
-	tags := []string{}
-	for _, key := range keys {
-		if on, _ := r.boolean(key); on {
-			tags = append(tags, strings.TrimPrefix(key, list+"."))
-		}
-	}
-	return tags
-}
-
-func (r *reader) permissions() *warren.Permissions {
-	const section = "default_permissions"
-	keys := r.under(section)
-	if keys == nil {
-		return nil
-	}
-	first, _ := r.peek(keys[0])
-	pattern := func(name string) string {
-		s, set := r.take(section + "." + name)
-		if !set {
-			r.fail(first, "%s.%s must be set too", section, name)
-		}
-		return s.value
-	}
-	return &warren.Permissions{Configure: pattern("configure"), Write: pattern("write"), Read: pattern("read")}
-}
-
 // defaultQueueType refuses to make classic queues of quorum ones, as a restart would then drop their transient messages.
 func (r *reader) defaultQueueType() {
 	if s, set := r.take("default_queue_type"); set && s.value != string(topology.Classic) && s.value != "rabbit_classic_queue" {
 		r.fail(s, "Warren has this setting only for each vhost: give it there, and remove the line")
 	}
-}
-
-func (r *reader) connections(o *warren.Options) {
-	if seconds, set := r.integer("heartbeat", 0, math.MaxUint16); set {
-		o.Heartbeat = cmp.Or(time.Duration(seconds)*time.Second, -1)
-	}
-	if n, set := r.integer("channel_max", 0, math.MaxUint16); set {
-		o.ChannelMax = int(cmp.Or(n, math.MaxUint16))
-	}
-	if s, _ := r.peek("connection_max"); s.value == "infinity" {
-		r.take(s.key)
-	}
-	connections, _ := r.integer("connection_max", 1, math.MaxInt32)
-	o.MaxConnections, o.FrameMax = int(connections), r.frameMax()
-	size, _ := r.size("max_message_size", 1, message.MaxBodySize)
-	o.MaxMessageSize = int(size)
-	o.HandshakeTimeout = r.milliseconds("handshake_timeout")
-	o.TLSHandshakeTimeout = r.milliseconds("ssl_handshake_timeout")
-	o.AckTimeout = r.milliseconds("consumer_timeout")
-}
-
-func (r *reader) frameMax() int {
-	s, set := r.take("frame_max")
-	if s.value == "0" {
-		return 0
-	}
-	// Here, unlike in the thresholds, RabbitMQ's KB and MB are powers of two.
-	s.value = strings.NewReplacer("kb", "kib", "mb", "mib").Replace(strings.ToLower(s.value))
-	return int(r.parseSize(s, set, frame.MinSize, warren.MaxFrameMax))
 }
 
 // logLevel takes the console's level before the others, as Warren logs only there.

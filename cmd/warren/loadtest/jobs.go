@@ -37,7 +37,7 @@ func catalog() bench.Catalog {
 	c.Presets = append(c.Presets, amqps)
 	for i, g := range c.Groups {
 		if g.Name == amqpsGroup {
-			c.Groups[i].Presets, c.Groups[i].About = append(g.Presets, amqps), g.About+", and "+amqpsName
+			c.Groups[i].Presets, c.Groups[i].About = append(g.Presets, amqps), g.About+", then "+amqpsName
 		}
 	}
 	return c
