@@ -35,11 +35,9 @@ func catalog() bench.Catalog {
 	amqps, _ := bench.Preset(amqpsPreset)
 	amqps.Name, amqps.About = amqpsName, amqpsAbout
 	c.Presets = append(c.Presets, amqps)
-	for i, g := range c.Groups {
-		if g.Name == amqpsGroup {
-			c.Groups[i].Presets, c.Groups[i].About = append(g.Presets, amqps), g.About+", then "+amqpsName
-		}
-	}
+	g := &c.Groups[slices.IndexFunc(c.Groups, func(g bench.Group) bool { return g.Name == amqpsGroup })]
+	g.Presets = append(g.Presets, amqps)
+	g.About += ", then " + amqpsName
 	return c
 }
 
