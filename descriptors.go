@@ -22,11 +22,11 @@ const (
 
 // shares divide the process's descriptors, so that no port can take those of the store or of another.
 type shares struct {
-	// amqp is the descriptors of AMQP connections, and open those of the ones that have opened.
-	// So many strangers on each shard may have yet to.
-	amqp, open, strangers int
-	handshakes            int // for each port with TLS
-	http                  int
+	amqp       int // descriptors of all AMQP connections
+	open       int // descriptors of those that have opened a vhost
+	strangers  int // connections on each shard that have yet to
+	handshakes int // connections on each port with TLS that have yet to finish that
+	http       int // connections
 }
 
 func (o *Options) shares() (shares, error) {

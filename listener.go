@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
 	"sync/atomic"
 	"time"
 
@@ -99,15 +98,4 @@ func listen(address string) (*net.TCPListener, error) {
 	default:
 		return net.ListenTCP("tcp6", resolved)
 	}
-}
-
-// localAddress returns where a client on this machine reaches the port.
-func (p *port) localAddress() string {
-	addr := *p.socket.Addr().(*net.TCPAddr)
-	if asked, _ := netip.ParseAddrPort(p.Address); asked.Addr() == netip.IPv6Unspecified() {
-		addr.IP = net.IPv6loopback
-	} else if addr.IP.IsUnspecified() {
-		addr.IP = net.IPv4(127, 0, 0, 1)
-	}
-	return addr.String()
 }

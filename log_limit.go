@@ -11,7 +11,8 @@ import (
 const logBurst, logPeriod = 60, time.Minute
 
 // limitedHandler keeps clients from filling the log. Messages must be constants. The first
-// that is logged after a gap says how many were left out. Debugging is not limited.
+// that is logged after a gap says how many were left out. Debugging is not limited, and neither is
+// a logger made by With.
 type limitedHandler struct {
 	slog.Handler
 	mu      sync.Mutex

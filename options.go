@@ -42,7 +42,7 @@ type Options struct {
 	Listeners []Listener
 	// HTTPHosts are further host names by which a browser may reach a plain HTTP port.
 	HTTPHosts []string
-	// Metrics turns /metrics on. Set it to Serve of the package admin/metrics.
+	// Metrics turns /metrics on. Set it to metrics.Serve, from github.com/warrenmq/warren/admin/metrics.
 	Metrics admin.Scraper
 
 	// DataDir is the directory for definitions and messages, made if need be. If it is empty, the

@@ -161,3 +161,23 @@ func (t TLS) checkChain(state tls.ConnectionState) error {
 	}
 	return nil
 }
+
+// ReloadTLS reads every listener's certificate, key and CAs again, for the connections to come.
+// If it fails, all keep what they had.
+func (b *Broker) ReloadTLS() (err error) {
+	b.reloading.Lock()
+	defer b.reloading.Unlock()
+	fresh := make(map[*port]*tls.Config)
+	for _, p := range b.ports {
+		if p.TLS != nil {
+			if fresh[p], err = p.TLS.load(); err != nil {
+				return err
+			}
+		}
+	}
+	for p, credentials := range fresh {
+		p.credentials.Store(credentials)
+	}
+	b.log.Info("reloaded the TLS files", "listeners", len(fresh))
+	return nil
+}

@@ -5,12 +5,15 @@
 //	defer broker.Close()
 //	conn, err := amqp.Dial(broker.URL())
 //
-// It is the same broker as `warren serve`, and changes nothing process-wide. In a test, use
-// [StartTest], and a [ManualClock] to make time pass at once.
+// It is the same broker as `warren serve`. In a test, use [StartTest], and a [ManualClock] to make
+// time pass at once. [Check] examines the data directory of a broker that is not running.
+//
+// Neither importing the package nor starting a broker changes anything process-wide: no signal handler,
+// runtime setting or default mux. The profiles on an HTTP port, which need the tag monitoring, are
+// those of the whole program.
 package warren
 
 import (
-	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
@@ -30,7 +33,7 @@ import (
 // Version is Warren's own version. Clients see it in the server property "platform".
 const Version = "0.1.0"
 
-// Broker is a running broker.
+// Broker is a running broker. Any goroutine may use it.
 type Broker struct {
 	log       *slog.Logger
 	ports     []*port
@@ -148,57 +151,6 @@ func openDir(path string) (*store.Dir, error) {
 		return store.TempDir()
 	}
 	return store.OpenDir(path)
-}
-
-// URL returns the address at which a client on this machine can connect, with the default
-// login and vhost of its Options. It is that of the first AMQP listener, and empty if there is none.
-func (b *Broker) URL() string { return first(b.URLs(AMQP)) }
-
-// HTTPURL is URL for HTTP.
-func (b *Broker) HTTPURL() string { return first(b.URLs(HTTP)) }
-
-func first(urls []*url.URL) string {
-	if len(urls) == 0 {
-		return ""
-	}
-	return urls[0].String()
-}
-
-// URLs is URL for every listener of a protocol, in the order of the Options.
-func (b *Broker) URLs(protocol Protocol) (urls []*url.URL) {
-	for _, p := range b.ports {
-		if p.Protocol == protocol {
-			u := &url.URL{Scheme: p.Scheme(), User: b.login, Host: p.localAddress()}
-			switch protocol {
-			case AMQP:
-				u.Path, u.RawPath = "/"+b.vhost, "/"+url.PathEscape(b.vhost)
-			case Metrics:
-				u.User, u.Path = nil, "/metrics"
-			}
-			urls = append(urls, u)
-		}
-	}
-	return urls
-}
-
-// ReloadTLS reads every listener's certificate, key and CAs again, for the connections to come.
-// If it fails, all keep what they had.
-func (b *Broker) ReloadTLS() (err error) {
-	b.reloading.Lock()
-	defer b.reloading.Unlock()
-	fresh := make(map[*port]*tls.Config)
-	for _, p := range b.ports {
-		if p.TLS != nil {
-			if fresh[p], err = p.TLS.load(); err != nil {
-				return err
-			}
-		}
-	}
-	for p, credentials := range fresh {
-		p.credentials.Store(credentials)
-	}
-	b.log.Info("reloaded the TLS files", "listeners", len(fresh))
-	return nil
 }
 
 // DataDir returns the absolute path of the data directory.

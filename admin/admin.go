@@ -1,5 +1,8 @@
-// Package admin is the broker's HTTP port: RabbitMQ's management API, the profiles and the dashboard.
-// Everything on it but the dashboard's files is behind the broker's login.
+// Package admin owns the broker's HTTP ports: RabbitMQ's management API, the profiles, the metrics and the
+// dashboard. All needs the broker's login, but for the dashboard's files and a port that has the metrics alone.
+//
+// A request passes the origin check, the login and its route's guard; routes.go lists every route. What AMQP
+// can do is done over AMQP as the user, and the rest by asking the topology and the cores.
 package admin
 
 import (
@@ -54,14 +57,14 @@ type Config struct {
 
 // Listener is one of the broker's ports.
 type Listener struct {
-	// Protocol is amqp, amqp/ssl, http or https.
+	// Protocol is amqp, amqp/ssl, http or https. On a port for metrics, /prometheus follows it.
 	Protocol string
 	Addr     net.Addr
 	// Certificate returns the one in use. It is nil without TLS.
 	Certificate func() *x509.Certificate
 }
 
-// Server serves the HTTP port.
+// Server serves the HTTP ports.
 type Server struct {
 	http, metrics *http.Server
 	cancel        context.CancelFunc

@@ -7,6 +7,9 @@ import (
 	"github.com/warrenmq/warren/topology"
 )
 
+// defaultExchange stands for the exchange whose name is empty.
+const defaultExchange = "amq.default"
+
 // inVhost is something that does not know its own vhost.
 type inVhost[T any] struct {
 	vhost string
@@ -29,7 +32,7 @@ func (a *api) viewExchange(x inVhost[topology.Exchange]) exchangeView {
 
 // exchangeName returns the exchange that a part of the path names.
 func (r *request) exchangeName(part string) string {
-	if name := r.PathValue(part); name != "amq.default" {
+	if name := r.PathValue(part); name != defaultExchange {
 		return topology.CleanName(name)
 	}
 	return ""

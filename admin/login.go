@@ -28,3 +28,17 @@ func (r *request) authenticate() *topology.User {
 	}
 	return user
 }
+
+// logIn admits only a user with a management tag of some kind.
+func (r *request) logIn() error {
+	if r.user = r.authenticate(); r.user == nil {
+		if r.Header.Get("X-Requested-With") == "" { // a page with a login form does not want the browser's too
+			r.out.Header().Set("WWW-Authenticate", `Basic realm="Warren"`)
+		}
+		return badLogin()
+	}
+	if !r.user.HasTag(topology.TagManagement, topology.TagPolicymaker) && !r.isMonitor() {
+		return notAuthorised("Not management user")
+	}
+	return nil
+}

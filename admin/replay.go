@@ -53,7 +53,7 @@ func (b *replayRequest) plan() (plan shard.ReplayPlan, rate int64, err error) {
 		Count: int64(orZero(b.Count)), Exchange: (*string)(b.Exchange), Key: (*string)(b.RoutingKey),
 		DryRun: bool(b.DryRun), AllowTransient: bool(b.AllowTransient),
 	}
-	if orZero(b.Exchange) == "amq.default" {
+	if orZero(b.Exchange) == defaultExchange {
 		plan.Exchange = new("")
 	}
 	if !plan.DryRun {
@@ -82,7 +82,9 @@ type replayView struct {
 }
 
 func viewReplay(p *shard.ReplayProgress, dryRun bool) replayView {
-	view := replayView{p.Done, dryRun, p.Total, p.Examined, p.Moved, map[string]int64{}, p.Targets, ""}
+	view := replayView{
+		Done: p.Done, DryRun: dryRun, Total: p.Total, Examined: p.Examined, Moved: p.Moved, Left: map[string]int64{}, Targets: p.Targets,
+	}
 	for obstacle, n := range p.Left {
 		if n > 0 {
 			view.Left[shard.Obstacle(obstacle).String()] = n

@@ -56,7 +56,7 @@ export function queuePage(context, vhost, name) {
     tiles,
     charts.element,
     deadLetterPath(context, url, vhost),
-    columns(card('Behaviour', behaviour), card('Dead letters', deadLetters)),
+    columns(card('Behaviour', behaviour), card('Died in this queue', deadLetters)),
     messages.element,
     columns(card('Consumers', consumers), bindingsCard(context, 'Bindings', `${url}/bindings`, 'source')),
   ];

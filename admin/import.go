@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/warrenmq/warren/admin/internal/definitions"
-	"github.com/warrenmq/warren/netpoll/session"
 )
 
 // DefinitionsFile is the content of a definitions file. Name is for errors and the log.
@@ -123,39 +122,4 @@ func (r *request) mention(leftOut []string) {
 	if len(leftOut) > 0 {
 		r.out.Header().Set("Warren-Left-Out-Count", strconv.Itoa(len(leftOut)))
 	}
-}
-
-type export struct {
-	RabbitVersion string `json:"rabbit_version"`
-	identity
-	Format string `json:"rabbitmq_definition_format"`
-	Vhost  string `json:"original_vhost_name,omitempty"`
-	*definitions.File
-}
-
-func exportDefinitions(r *request) error {
-	file, err := definitions.Export(r.Topology)
-	if err != nil {
-		return err
-	}
-	return r.answerExport(export{Format: "cluster", File: file})
-}
-
-func exportVhost(r *request) error {
-	if r.findVhost() != nil {
-		return badRequest("vhost_not_found") // not 404, as on RabbitMQ
-	}
-	file, err := definitions.ExportVhost(r.vhost)
-	if err != nil {
-		return err
-	}
-	return r.answerExport(export{Format: "single_virtual_host", Vhost: r.vhost.Name, File: file})
-}
-
-func (r *request) answerExport(e export) error {
-	e.RabbitVersion, e.identity = session.RabbitMQVersion, r.identity()
-	if name := r.URL.Query().Get("download"); name != "" {
-		r.out.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	}
-	return r.answer(e)
 }
