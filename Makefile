@@ -66,9 +66,9 @@ bin/golangci-lint-$(LINT_VERSION):
 
 bench: build ## Run the suite on a fresh Warren, beside any PEER_URL (with PEER_PID and PEER_AMQPS), into results/
 	mkdir -p $(RESULTS)
-	bin/warren bench $(SUITE) --runs $(RUNS) --url warren $(if $(PEER_URL),--url '$(PEER_URL)') \
+	@bin/warren bench $(SUITE) --runs $(RUNS) --url warren $(if $(PEER_URL),--url '$(PEER_URL)') \
 		$(if $(PEER_PID),--pid $(PEER_PID)) $(if $(PEER_AMQPS),--amqps '$(PEER_AMQPS)') \
-		--markdown $(RESULTS)/table.md --chart $(RESULTS)/chart.svg --report $(RESULTS)/report.html $(ARGS)
+		--save $(RESULTS)/results.json --markdown $(RESULTS)/table.md --chart $(RESULTS)/chart.svg --report $(RESULTS)/report.html $(ARGS)
 
 profile: build ## Profile a broker under load, and save cpu.pprof
 	bin/warren bench $(WORKLOAD) --duration $(PROFILE_SECONDS)s --save-profile cpu.pprof $(ARGS)
