@@ -25,11 +25,12 @@ const (
 // pagingThreshold returns the unpaged memory at which the queue writes a segment.
 func (q *Queue) pagingThreshold() int {
 	limit := backlogBytes
-	if q.settings.Lazy {
+	switch {
+	case q.settings.Lazy:
 		limit = ownSegmentBytes
-	} else if q.length+q.unacked <= fewMessages && q.all.Len() > 0 {
+	case q.length+q.unacked <= fewMessages && q.all.Len() > 0:
 		return q.host.Budget / 2
-	} else if q.folded > 0 && q.line == nil { // lanes fill side by side, and would get tiny pages
+	case q.folded > 0 && q.line == nil: // lanes fill side by side, and would get tiny pages
 		limit = store.SegmentSize
 	}
 	return min(limit, q.host.Budget/4)
