@@ -118,7 +118,7 @@ func TestAnotherSiteMayLinkButNotFrame(t *testing.T) {
 			fmt.Fprintf(w, `<iframe src="%s/"></iframe>`, b.origin)
 		}
 	}))
-	defer site.Close()
+	t.Cleanup(site.Close) // after the windows, which may yet ask for its icon
 	origin := strings.Replace(site.URL, "127.0.0.1", "localhost", 1)
 
 	w := newWindow(t, b.origin, origin)
