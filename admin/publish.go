@@ -44,7 +44,7 @@ func publish(r *request) error {
 
 // asPublisher is asUser, but refuses at once where an AMQP publisher would be kept waiting.
 func (r *request) asPublisher(f func(*client.Client) error) error {
-	if r.Cores.Totals().LowOnDisk {
+	if r.Cores.LowOnDisk() {
 		return errors.New("publishers are blocked: the broker is low on disk space")
 	}
 	return r.asUser(f)

@@ -166,6 +166,9 @@ func (s *Sender) Flight() uint64 {
 // Landed returns the number of the last flight that has landed.
 func (s *Sender) Landed() uint64 { return s.sent - uint64(s.flights.Len()) }
 
+// Idle reports whether nothing is gathered or in flight.
+func (s *Sender) Idle() bool { return s.Flight() == s.Landed() }
+
 // Full reports whether the window is used up, so that the caller should wait for a landing.
 func (s *Sender) Full() bool {
 	return s.inFlight+s.openBytes >= window || s.inFlight > 0 && s.home.Crowded()

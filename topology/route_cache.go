@@ -1,8 +1,6 @@
 package topology
 
 import (
-	"slices"
-
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/warrenmq/warren/frame"
@@ -49,7 +47,6 @@ func keep(slot **Routing, found *Routing) {
 		*slot = new(Routing)
 	}
 	kept := *slot
-	queues, route := kept.Queues[:0], kept.route[:0]
-	*kept = *found
-	kept.Queues, kept.route = slices.Insert(queues, 0, found.Queues...), slices.Insert(route, 0, found.route...)
+	kept.Queues, kept.route = append(kept.Queues[:0], found.Queues...), append(kept.route[:0], found.route...)
+	kept.Internal, kept.version, kept.delayed = found.Internal, found.version, found.delayed
 }

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"slices"
 	"time"
 
 	"github.com/warrenmq/warren/netpoll/session"
@@ -14,8 +15,6 @@ type Totals struct {
 	Queues   queue.Totals
 	// Loads has one for each core.
 	Loads []Load
-	// LowOnDisk says that publishers are blocked.
-	LowOnDisk bool
 }
 
 // Load is one core's share of the work.
@@ -32,14 +31,22 @@ func (g Group) Totals() (sum Totals) {
 	for _, t := range gather(g, (*Core).totals) {
 		sum.Sessions.Add(&t.Sessions)
 		sum.Queues.Add(&t.Queues)
-		sum.Loads, sum.LowOnDisk = append(sum.Loads, t.Loads...), sum.LowOnDisk || t.LowOnDisk
+		sum.Loads = append(sum.Loads, t.Loads...)
 	}
 	return sum
 }
 
 func (c *Core) totals() Totals {
-	c.Shard.Disk.CheckSpace()
-	t := Totals{Sessions: c.Sessions.Totals(), Queues: c.Shard.Totals(), LowOnDisk: c.Shard.Disk.Low()}
+	c.Shard.Disk.CheckSpace() // a broker that is watched notices a filling disk without a write
+	t := Totals{Sessions: c.Sessions.Totals(), Queues: c.Shard.Totals()}
 	t.Loads = []Load{{c.Shard.Load(), c.Sessions.Busy(), t.Sessions.Connections, t.Queues.Queues}}
 	return t
+}
+
+// LowOnDisk reports whether publishers are blocked, and has the space looked at again.
+func (g Group) LowOnDisk() bool {
+	return slices.Contains(gather(g, func(c *Core) bool {
+		c.Shard.Disk.CheckSpace()
+		return c.Shard.Disk.Low()
+	}), true)
 }

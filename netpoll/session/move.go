@@ -55,7 +55,7 @@ func (s *Session) fence() {
 		s.stay()
 		return
 	}
-	if s.marks.Len() > 0 || s.sender.Flight() > s.sender.Landed() {
+	if s.marks.Len() > 0 || !s.sender.Idle() {
 		return
 	}
 	m.fenced = true
@@ -75,7 +75,7 @@ func (s *Session) fence() {
 // cross gives the session away, once its fence has landed.
 func (s *Session) cross() {
 	from := s.host
-	if s.sender.Flight() > s.sender.Landed() {
+	if !s.sender.Idle() {
 		return
 	}
 	for _, w := range []*worklist{&from.reading, &from.flooding, &from.advancing, &from.writing} {

@@ -48,12 +48,12 @@ func (q *Queue) delay(arrivals []Arrival) {
 	behind := q.line.next.key(0) <= now
 	for i := range arrivals {
 		m := &arrivals[i].Message
-		delay := message.Delay(m.Record.Properties())
+		wait := message.Delay(m.Record.Properties())
+		due := now + wait
 		if behind { // it takes its turn in the lane that holds for no time
-			q.hold(m, now, 0, now+delay)
-		} else {
-			q.hold(m, now, delay, now+delay)
+			wait = 0
 		}
+		q.hold(m, now, wait, due)
 	}
 	q.changed()
 }
